@@ -1,0 +1,1 @@
+"""Keyphrases, stories and related articles for Japanese news."""

@@ -1,0 +1,93 @@
+"""What kpe publishes. Each event is the whole current state of its subject."""
+
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+import msgspec
+
+from kpe_core.article import Field
+
+Relation: TypeAlias = Literal["earlier", "later", "duplicate"]
+
+
+class Span(msgspec.Struct, gc=False):
+    """A mention: half-open, in code points of the field as it was sent."""
+
+    field: Field
+    start: int
+    end: int
+
+
+class Keyphrase(msgspec.Struct, gc=False):
+    """`text` is spelt as in the article, `key` is the form that articles share, and `score` is in 0 to 1."""
+
+    text: str
+    key: str
+    score: float
+    spans: list[Span]
+
+
+class KeyphrasesEvent(msgspec.Struct, tag="keyphrases"):
+    """An article's keyphrases, best first."""
+
+    article_id: str
+    revision: int
+    story_id: str | None
+    model: str
+    retracted: bool
+    keyphrases: list[Keyphrase]
+
+    @property
+    def subject(self) -> str:
+        return self.article_id
+
+
+class RelatedItem(msgspec.Struct, gc=False):
+    """A link to another article. `shared` lists the phrase keys that explain it."""
+
+    article_id: str
+    title: str
+    published_at: datetime
+    score: float
+    relation: Relation
+    same_story: bool
+    shared: list[str]
+
+
+class RelatedEvent(msgspec.Struct, tag="related"):
+    """The articles that a reader of this one should see next: ten at most, best first."""
+
+    article_id: str
+    revision: int
+    retracted: bool
+    related: list[RelatedItem]
+
+    @property
+    def subject(self) -> str:
+        return self.article_id
+
+
+class StoryPhrase(msgspec.Struct, gc=False):
+    """A phrase that a story's articles share. It has no spans, as it belongs to no one article."""
+
+    text: str
+    key: str
+    score: float
+
+
+class StoryEvent(msgspec.Struct, tag="story"):
+    """The articles on one event. A story that was merged away, or lost its last article, has size 0."""
+
+    story_id: str
+    revision: int
+    keyphrases: list[StoryPhrase]
+    size: int
+    latest_article_id: str | None
+    merged_into: str | None
+
+    @property
+    def subject(self) -> str:
+        return self.story_id
+
+
+Event: TypeAlias = KeyphrasesEvent | RelatedEvent | StoryEvent

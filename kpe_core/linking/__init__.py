@@ -1,0 +1,1 @@
+"""Neighbours, stories and revisions over a rolling window of articles."""

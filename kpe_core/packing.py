@@ -1,0 +1,28 @@
+"""The binary form of whatever kpe stores or passes between its stages: MessagePack, with arrays as bytes."""
+
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+T = TypeVar("T")
+
+FORMAT = 1
+"""The version of every packed type. Whoever stores packed bytes stores this with them."""
+
+_encoder = msgspec.msgpack.Encoder(enc_hook=lambda array: (array.dtype.str, array.tobytes()))
+
+
+def pack(value: object) -> bytes:
+    return _encoder.encode(value)
+
+
+def unpack(data: bytes, kind: type[T]) -> T:
+    value: T = _decoder(kind).decode(data)  # type: ignore[arg-type]
+    return value
+
+
+@cache
+def _decoder(kind: object) -> msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(kind, dec_hook=lambda _, packed: np.frombuffer(packed[1], packed[0]))

@@ -1,0 +1,95 @@
+"""The stretches of an article that could be keyphrases."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kpe_core.arrays import Bools, Ids, Ints
+from kpe_core.text.hashing import id_of, narrow
+from kpe_core.text.mecab import Pos
+from kpe_core.text.tokens import Script, Tokens
+
+MAX_TOKENS = 8
+MAX_CHARACTERS = 40
+
+_PARTS_OF_DATES = np.sort(
+    np.array(
+        [id_of(word) for word in [*"年月日時分秒頃約同", "午前", "午後", "平成", "昭和", "令和", "utc", "jst"]],
+        np.uint32,
+    )
+)
+
+
+@dataclass(slots=True)
+class Candidates:
+    """Phrases and their mentions. Phrase i's mentions are `bounds[i]:bounds[i + 1]`, in reading order."""
+
+    ids: Ids
+    """Of each phrase's key, ascending."""
+    bounds: Ints
+    first: Ints
+    last: Ints
+    """Each mention's first and last token."""
+    whole: Bools
+    """Whether the mention is a whole noun phrase rather than a part of a compound."""
+
+    @classmethod
+    def group(cls, tokens: Tokens, first: Ints, last: Ints, whole: Bools) -> Self:
+        """Gather mentions, given in reading order, by their key."""
+        hashes = tokens.hasher.wide(tokens.start[first], tokens.end[last])
+        order = hashes.argsort(kind="stable")
+        hashes = hashes[order]
+        new = np.ones(len(order) + 1, bool)
+        new[1:-1] = hashes[1:] != hashes[:-1]
+        bounds = new.nonzero()[0]
+        return cls(narrow(hashes[bounds[:-1]]), bounds, first[order], last[order], whole[order])
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def counts(self) -> Ints:
+        """How many mentions each phrase has."""
+        return self.bounds[1:] - self.bounds[:-1]
+
+
+def nominal(tokens: Tokens) -> Bools:
+    """Which tokens can be part of a noun phrase."""
+    return tokens.pos >= Pos.JOINER
+
+
+def find_candidates(tokens: Tokens) -> Candidates:
+    """Every stretch of a run of nouns that can stand as a phrase: not 水産省's 省, a bare date or half a number."""
+    pos = tokens.pos
+    inside = nominal(tokens)
+    continues = np.zeros(len(pos) + 1, bool)
+    continues[1:-1] = inside[1:] & inside[:-1] & tokens.adjoins[1:]
+    previous = np.zeros_like(pos)
+    previous[1:] = pos[:-1]
+    previous *= continues[:-1]
+
+    # A number stays with its counter, so 15 and 号 cannot be parted in 台風15号.
+    counted = (previous == Pos.NUMBER) & (pos >= Pos.SUFFIX) & (pos <= Pos.NUMBER)
+    bound = np.zeros(len(pos) + 1, bool)
+    bound[:-1] = continues[:-1] & (tokens.glued | counted)
+    opens = inside & ~bound[:-1] & (pos != Pos.SUFFIX) & (pos != Pos.JOINER)
+    closes = (pos >= Pos.SUFFIX) & ~bound[1:] & ((pos != Pos.NUMBER) | ~continues[1:])
+
+    at = np.minimum(_PARTS_OF_DATES.searchsorted(tokens.word), len(_PARTS_OF_DATES) - 1)
+    names_something = (pos >= Pos.ADVERBIAL_NOUN) | ((pos == Pos.COUNTER) & ~counted)
+    names_something &= (_PARTS_OF_DATES[at] != tokens.word) & (tokens.script != Script.DIGIT)
+    named_before = np.zeros(len(pos) + 1, np.intp)
+    names_something.cumsum(out=named_before[1:])
+
+    run = (~continues[:-1]).cumsum()
+    starts = opens.nonzero()[0]
+    lengths = np.minimum(run.searchsorted(run[starts], "right") - starts, MAX_TOKENS)
+    first = starts.repeat(lengths)
+    last = first + np.arange(len(first)) - (lengths.cumsum() - lengths).repeat(lengths)
+
+    size = tokens.end[last] - tokens.start[first]
+    too_long = (size > MAX_CHARACTERS) & (pos[first] != Pos.PROPER_NOUN)
+    valid = closes[last] & (size > 1) & ~too_long & (named_before[last + 1] > named_before[first])
+    first, last = first[valid], last[valid]
+    return Candidates.group(tokens, first, last, whole=~continues[first] & ~continues[last + 1])

@@ -1,0 +1,106 @@
+"""One MeCab pass that yields arrays: where each token lies, and its part of speech."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+
+import fugashi
+import numpy as np
+import unidic_lite
+
+from kpe_core.arrays import Ints
+
+_LONGEST_PIECE = 4000  # MeCab fails on huge input, and is quadratic in a run of unknown characters
+
+
+class Pos(IntEnum):
+    """UniDic's parts of speech, as finely as kpe tells them apart."""
+
+    OTHER = 0
+    SYMBOL = 1
+    FULL_STOP = 2
+    VERB = 3
+    ADJECTIVE = 4
+    JOINER = 5
+    """A mark inside a name or number: ジョージ・ブッシュ, F-15, 8.1."""
+    PREFIX = 6
+    SUFFIX = 7
+    COUNTER = 8
+    NUMBER = 9
+    ADJECTIVAL = 10
+    """A na-adjective's stem, which compounds like a noun: 重要法案."""
+    ADVERBIAL_NOUN = 11
+    VERBAL_NOUN = 12
+    COMMON_NOUN = 13
+    PLACE = 14
+    PERSON = 15
+    PROPER_NOUN = 16
+
+
+_POS_BY_PREFIX = {
+    "名詞,固有名詞,人名": Pos.PERSON,
+    "名詞,固有名詞,地名": Pos.PLACE,
+    "名詞,固有名詞": Pos.PROPER_NOUN,
+    "名詞,数詞": Pos.NUMBER,
+    "名詞,普通名詞,副詞可能": Pos.ADVERBIAL_NOUN,
+    "名詞,普通名詞,助数詞可能": Pos.COUNTER,
+    "名詞,普通名詞,サ変": Pos.VERBAL_NOUN,
+    "名詞,普通名詞": Pos.COMMON_NOUN,
+    "接尾辞,名詞的,助数詞": Pos.COUNTER,
+    "接尾辞,名詞的": Pos.SUFFIX,
+    "接尾辞,形状詞的": Pos.SUFFIX,
+    "接頭辞": Pos.PREFIX,
+    "形状詞,一般": Pos.ADJECTIVAL,
+    "形容詞,一般": Pos.ADJECTIVE,
+    "動詞": Pos.VERB,
+    "補助記号,句点": Pos.FULL_STOP,
+    "補助記号": Pos.SYMBOL,
+    "記号": Pos.SYMBOL,
+    "空白": Pos.SYMBOL,
+}
+
+
+def segment(text: str) -> tuple[Ints, Ints, Ints]:
+    """Each token's start and end in characters, and its context id: UniDic's finest class of it."""
+    tables = [np.empty((0, 3), np.intp)]
+    for offset, piece in _pieces(text):
+        table = np.fromstring(_tagger().parse(piece), np.intp, sep=" ") if piece.strip() else tables[0]
+        table = table.reshape(-1, 3)
+        begins_character = np.frombuffer(f" {piece}".encode(), np.uint8) & 0xC0 != 0x80
+        table[:, :2] = begins_character.cumsum()[table[:, :2]] + (offset - 1)
+        tables.append(table)
+    starts, ends, contexts = np.concatenate(tables).T.copy()
+    return starts, ends, contexts
+
+
+@cache
+def pos_by_context() -> Ints:
+    """The part of speech of every context id. Reading it here spares MeCab from formatting features."""
+    lines = Path(unidic_lite.DICDIR, "left-id.def").read_text(encoding="utf-8").splitlines()
+    table = np.zeros(len(lines), np.uint8)
+    for line in lines:
+        context, features = line.split(" ", 1)
+        table[int(context)] = next((pos for prefix, pos in _POS_BY_PREFIX.items() if features.startswith(prefix)), 0)
+    return table
+
+
+@cache
+def _tagger() -> fugashi.GenericTagger:
+    """One for the process. `parse` holds the GIL and returns a new string, so threads may share it."""
+    node = "%ps %pe %phl "
+    options = ["-r", os.devnull, "-d", unidic_lite.DICDIR, "-O", "", "-F", node, "-U", node, "-E", " "]
+    return fugashi.GenericTagger(shlex.join(options))
+
+
+def _pieces(text: str) -> Iterator[tuple[int, str]]:
+    start = 0
+    while start < len(text):
+        end = start + _LONGEST_PIECE
+        if end < len(text):
+            cuts = (text.rfind(mark, start + _LONGEST_PIECE // 2, end) + 1 for mark in "\n。、 ")
+            end = next(filter(None, cuts), end)
+        yield start, text[start:end]
+        start = end
