@@ -1,0 +1,129 @@
+"""What the tagger's network reads of an article. Training and serving both go through here.
+
+Tomorrow's names are unknown words, so the network leans on how a phrase behaves, in this article and in the
+background corpus, more than on which phrase it is.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kpe_core.arrays import Floats, Ids, Ints
+from kpe_core.model.background import Seen
+from kpe_core.model.crf import places_in_runs
+from kpe_core.model.vocabulary import rows_of
+from kpe_core.text.candidates import Candidates, nominal
+from kpe_core.text.mecab import Pos, pos_by_context
+from kpe_core.text.tokens import Script, Tokens
+
+PHRASE_FEATURES = 16
+TOKEN_FEATURES = 5
+SLOTS = 6
+"""The candidates that a token is told of: those of 1, 2 and more tokens that start at it, then that end at it."""
+
+
+class Features(NamedTuple):
+    """The network's inputs, by name."""
+
+    words: Ints
+    """(tokens): rows of the vocabulary."""
+    classes: Ints
+    """(tokens, kinds): see `class_sizes`."""
+    numbers: Floats
+    """(tokens, TOKEN_FEATURES)."""
+    slots: Ints
+    """(tokens, SLOTS): rows of `phrases`, or 0."""
+    phrases: Floats
+    """(phrases + 1, PHRASE_FEATURES)."""
+
+
+class Reading(NamedTuple):
+    """An article as the tagger sees it: only the tokens that it reads."""
+
+    features: Features
+    places: Ints
+    """Each token's place in its run."""
+    first: Ints
+    last: Ints
+    """Of each mention of a candidate."""
+
+
+def class_sizes() -> list[int]:
+    """A token's part of speech, script and context id, and the context ids of the tokens on either side."""
+    return [len(Pos), len(Script), *[len(pos_by_context())] * 3]
+
+
+@dataclass(slots=True)
+class Featuriser:
+    vocabulary: Ids
+    words_only: bool
+    """As in the paper: read every token, and nothing of it but the word. Otherwise read only runs of nouns."""
+
+    def __call__(self, tokens: Tokens, candidates: Candidates, seen: Ints) -> Reading:
+        """There must be a candidate. `seen` holds their background counts."""
+        inside = nominal(tokens)
+        continues = inside & tokens.adjoins
+        continues[1:] &= inside[:-1]
+        read = np.arange(len(tokens)) if self.words_only else inside.nonzero()[0]
+        first = read.searchsorted(candidates.first)
+        last = first + (candidates.last - candidates.first)
+        places = places_in_runs(continues[read])
+
+        classes = np.empty((len(read), 5), np.int32)
+        classes[:, 0] = tokens.pos[read]
+        classes[:, 1] = tokens.script[read]
+        classes[:, 2:] = tokens.context.take(read[:, None] + _AROUND, mode="clip")
+
+        numbers = np.empty((len(read), TOKEN_FEATURES), np.float32)
+        numbers[:, 0] = read < tokens.title_length
+        numbers[:, 1] = tokens.sentence[read]
+        numbers[:, 2] = places
+        numbers[:, 3] = (tokens.end - tokens.start)[read]
+        numbers[:, 4] = len(tokens) - read
+
+        phrases, rank = _describe_phrases(tokens, candidates, seen)
+        # Where several long candidates start or end at one token, the most salient takes the slot.
+        slots = np.zeros(len(read) * SLOTS, np.intp)
+        kind, ranks = np.minimum(last - first, 2), rank.repeat(candidates.counts)
+        np.maximum.at(slots, first * SLOTS + kind, ranks)
+        np.maximum.at(slots, last * SLOTS + kind + 3, ranks)
+
+        words = rows_of(tokens.word[read], self.vocabulary)
+        features = Features(words, classes, np.log1p(numbers), slots.reshape(-1, SLOTS), phrases)
+        return Reading(features, places, first, last)
+
+
+_AROUND = np.array([0, -1, 1])
+
+
+def _describe_phrases(tokens: Tokens, candidates: Candidates, seen: Ints) -> tuple[Floats, Ints]:
+    """A row for each phrase, the least salient first, and which row each has. In logs, a rate is a difference."""
+    firsts, counts = candidates.bounds[:-1], candidates.counts
+    first, last = candidates.first[firsts], candidates.last[firsts]
+    sentences = tokens.sentence[candidates.first]
+    in_title = first < tokens.title_length
+    whole = np.add.reduceat(candidates.whole, firsts, dtype=np.intp)
+    # A rough guess, so that the network can weigh a phrase against the rest of its article.
+    salience = (counts + whole + 4 * in_title) / np.log(seen[:, Seen.AT_ALL] + 20.0)
+    order = salience.argsort(kind="stable")
+    rank = np.empty(len(order), np.intp)
+    rank[order] = np.arange(1, len(order) + 1)
+
+    table = np.empty((PHRASE_FEATURES, len(order)), np.float32)
+    table[:4] = seen.T
+    table[4] = counts
+    table[5] = whole
+    table[6] = in_title
+    table[7] = np.add.reduceat(sentences == 1, firsts, dtype=np.intp)
+    table[8] = first
+    table[9] = sentences[candidates.bounds[1:] - 1] - sentences[firsts]
+    table[10] = last - first
+    table[11] = tokens.end[last] - tokens.start[first]
+    table[12] = len(order) - rank
+    table[13] = tokens.sentence[-1]
+    table[14] = tokens.pos[first] >= Pos.PLACE
+    table[15] = tokens.pos[last] >= Pos.PLACE
+    rows = np.zeros((len(order) + 1, PHRASE_FEATURES), np.float32)
+    np.log1p(table.T[order], out=rows[1:])
+    return rows, rank

@@ -1,0 +1,1 @@
+"""From unlabelled articles to a model folder. Only this package needs torch."""
