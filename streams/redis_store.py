@@ -158,8 +158,10 @@ class RedisStore:
 
     def _read(self, *command: str | bytes | int) -> Any:
         with self._errors():
-            pipeline = self._redis.pipeline(transaction=False).hget(self._meta, "format")
-            found, reply = pipeline.execute_command(*command).execute(raise_on_error=False)
+            pipeline = self._redis.pipeline(transaction=False)
+            pipeline.hget(self._meta, "format")
+            pipeline.pipeline_execute_command(*command)
+            found, reply = pipeline.execute(raise_on_error=False)
             # Raised from here, an error is not annotated with the command, which may quote an article's id.
             for error in (found, reply):
                 if isinstance(error, Exception):
