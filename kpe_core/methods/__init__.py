@@ -1,0 +1,1 @@
+"""The published extraction methods, each a set of parameters that makes a ranker."""

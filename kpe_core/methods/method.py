@@ -1,0 +1,81 @@
+"""What every method is: parameters, and a way to make a ranker from them and a corpus."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import ClassVar, NamedTuple, TypeAlias
+
+import msgspec
+
+from kpe_core.arrays import Floats
+from kpe_core.article import Article
+from kpe_core.model.background import Background
+from kpe_core.model.folder import Model
+from kpe_core.text.candidates import Candidates
+from kpe_core.text.house_words import HouseWords
+from kpe_core.text.tokens import Tokens, tokenise
+
+SMALLEST_CORPUS = 20
+
+
+class Scored(NamedTuple):
+    """An article's phrases, each with a score in 0 to 1."""
+
+    phrases: Candidates
+    scores: Floats
+
+    @classmethod
+    def relative(cls, phrases: Candidates, scores: Floats) -> "Scored":
+        """Scale so that the best is 1. Rounding keeps the noise of summation from deciding a tie."""
+        return cls(phrases, (scores / (scores.max(initial=0) or 1)).round(10))
+
+
+Ranker: TypeAlias = Callable[[Article, Tokens], Scored]
+
+bundled_model = cache(Model.load)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a ranker may draw on beside the article itself."""
+
+    corpus: Sequence[Article]
+    words: HouseWords
+    chosen_model: Model | None
+
+    @property
+    def model(self) -> Model:
+        """Loaded on first use, as most methods need none."""
+        return self.chosen_model or bundled_model()
+
+    @property
+    def background(self) -> Background | None:
+        """The model's counts, where the corpus is too small to say what is rare."""
+        return self.model.background if len(self.corpus) < SMALLEST_CORPUS else None
+
+    def tokenised(self) -> Iterator[tuple[Article, Tokens]]:
+        return ((article, tokenise(article, self.words)) for article in self.corpus)
+
+
+class Method(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A subclass's fields are the method's parameters."""
+
+    needs_corpus: ClassVar[bool] = False
+    takes_tagged: ClassVar[bool] = True
+    """Whether it can rank tokens from another tagger, in any language."""
+
+    def ranker(self, context: Context) -> Ranker:
+        """A method that learns from a corpus or a model overrides this, and any other overrides `rank`."""
+        return self.rank
+
+    def rank(self, article: Article, tokens: Tokens) -> Scored:
+        raise NotImplementedError
+
+    def corpus_for(self, articles: Sequence[Article], reference: Sequence[Article] | None) -> Sequence[Article]:
+        """What to learn from before ranking `articles`."""
+        return articles if reference is None else reference
+
+
+def identity(article: Article) -> tuple[str, int]:
+    """Recognises an article in a corpus. The id is not enough: two files may both number theirs from 1."""
+    return article.id, hash(article.text)

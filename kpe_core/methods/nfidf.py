@@ -1,0 +1,94 @@
+"""NF-IDF (Okura and Ono): a phrase is good if an article's nearest neighbours have it and the corpus does not."""
+
+from collections.abc import Iterable
+from typing import Annotated, ClassVar, Literal
+
+import msgspec
+import numpy as np
+from annoy import AnnoyIndex
+
+from kpe_core.arrays import Floats, Ids, Ints
+from kpe_core.article import Article
+from kpe_core.methods.frequencies import DocumentFrequencies
+from kpe_core.methods.method import Context, Method, Ranker, Scored, identity
+from kpe_core.methods.phrases import compounds
+from kpe_core.text.candidates import Candidates, find_candidates
+from kpe_core.text.tokens import Tokens
+
+LARGEST_EXACT_SEARCH = 20_000
+_TIE_BREAK = 1e-3  # far less than one neighbour
+_TREES = 16
+_NODES_SEARCHED = 4000
+
+
+class NfIdf(Method, frozen=True, kw_only=True):
+    """NF × log(N / df). Phrases that no neighbour has come last, in order of TF-IDF."""
+
+    needs_corpus: ClassVar[bool] = True
+    takes_tagged: ClassVar[bool] = False
+
+    neighbours: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 10
+    """The paper's M."""
+    candidates: Literal["compounds", "parts"] = "compounds"
+
+    def ranker(self, context: Context) -> Ranker:
+        model, background = context.model, context.background
+
+        def analyse(tokens: Tokens) -> tuple[Candidates, Floats]:
+            parts = find_candidates(tokens)
+            weights = (1 + np.log(parts.counts)) * model.background.idf(model.background.lookup(parts.ids))
+            return parts, model.encoder.encode(parts.ids, weights / (np.linalg.norm(weights) or 1))
+
+        analysed = (analyse(tokens) for _, tokens in context.tokenised())
+        near = Neighbourhood((parts.ids, vector) for parts, vector in analysed)
+        places = {identity(article): place for place, article in enumerate(context.corpus)}
+
+        def rank(article: Article, tokens: Tokens) -> Scored:
+            parts, vector = analyse(tokens)
+            phrases = compounds(tokens, parts) if self.candidates == "compounds" else parts
+            holders = near.holders(phrases.ids, vector, self.neighbours, places.get(identity(article)))
+            frequency = holders + _TIE_BREAK * phrases.counts / phrases.counts.max(initial=1)
+            return Scored.relative(phrases, frequency * near.frequencies.idf(phrases.ids, background))
+
+        return rank
+
+
+class Neighbourhood:
+    """A corpus as NF-IDF needs it: for each article, only its phrase ids and its vector."""
+
+    def __init__(self, articles: Iterable[tuple[Ids, Floats]]) -> None:
+        """Each article is its ascending phrase ids and its unit (or zero) vector."""
+        self._phrases: list[Ids] = []
+        vectors = []
+        for ids, vector in articles:
+            self._phrases.append(ids)
+            vectors.append(vector)
+        self._index = _build_index(vectors) if len(vectors) > LARGEST_EXACT_SEARCH else None
+        self._vectors = np.array([] if self._index else vectors, np.float32)
+        self.frequencies = DocumentFrequencies(self._phrases)
+
+    def nearest(self, vector: Floats, count: int, own: int | None = None) -> list[int]:
+        """The places in the corpus of the most similar articles, leaving out the place `own`."""
+        if not self._phrases or not vector.any():
+            return []
+        if self._index:
+            found = self._index.get_nns_by_vector(vector.tolist(), count + 1, _NODES_SEARCHED + count * _TREES)
+        else:
+            distances = -(self._vectors @ vector)
+            closest = distances.argpartition(min(count, len(distances) - 1))[: count + 1]
+            found = closest[np.lexsort((closest, distances[closest]))].tolist()
+        return [place for place in found if place != own][:count]
+
+    def holders(self, ids: Ids, vector: Floats, neighbours: int = 10, own: int | None = None) -> Ints:
+        """NF: how many of the nearest articles have each phrase. Times `frequencies.idf(ids)`, it is NF-IDF."""
+        theirs = np.concatenate([ids[:0], *(self._phrases[place] for place in self.nearest(vector, neighbours, own))])
+        theirs.sort()
+        return theirs.searchsorted(ids, "right") - theirs.searchsorted(ids)
+
+
+def _build_index(vectors: list[Floats]) -> AnnoyIndex:
+    index = AnnoyIndex(len(vectors[0]), "angular")
+    for place, vector in enumerate(vectors):
+        index.add_item(place, vector.tolist())
+    index.build(_TREES, n_jobs=1)  # one thread, so that a corpus always gives the same trees
+    return index

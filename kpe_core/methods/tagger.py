@@ -1,0 +1,23 @@
+"""The model's BiGRU-CRF on its own."""
+
+from typing import ClassVar
+
+from kpe_core.article import Article
+from kpe_core.methods.method import Context, Method, Ranker, Scored
+from kpe_core.text.candidates import find_candidates
+from kpe_core.text.tokens import Tokens
+
+
+class BigruCrf(Method, frozen=True):
+    """Okura and Ono's tagger. A phrase's score is the probability that it is tagged."""
+
+    takes_tagged: ClassVar[bool] = False
+
+    def ranker(self, context: Context) -> Ranker:
+        model = context.model
+
+        def rank(article: Article, tokens: Tokens) -> Scored:
+            phrases = find_candidates(tokens)
+            return Scored(phrases, model.tagger.probabilities(tokens, phrases, model.background.lookup(phrases.ids)))
+
+        return rank
