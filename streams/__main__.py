@@ -1,0 +1,3 @@
+from streams.cli import main
+
+main(prog_name="kpe")

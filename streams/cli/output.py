@@ -1,0 +1,57 @@
+"""Results on standard output: JSON Lines, or readable text on a terminal."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+import click
+import msgspec
+
+from kpe_core.article import JAPAN
+from kpe_core.events import Event, KeyphrasesEvent, RelatedEvent, StoryEvent
+from streams.cli.terminal import counted, safe
+
+T = TypeVar("T")
+
+_encoder = msgspec.json.Encoder()
+
+
+def write(items: Iterable[T], describe: Callable[[T], Iterable[str]], *, readable: bool = False) -> None:
+    """Write and flush a batch of results. A terminal, or `readable`, gets the lines that `describe` gives."""
+    if readable or sys.stdout.isatty():
+        data = "".join(f"{safe(line)}\n" for item in items for line in describe(item)).encode()
+    else:
+        data = _encoder.encode_lines(items)
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        # The reader has all it wants, as with `| head`. Python flushes once more on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise click.exceptions.Exit(0) from None
+
+
+def write_events(events: Iterable[Event], *, readable: bool = False) -> None:
+    write(events, _describe_event, readable=readable)
+
+
+def _describe_event(event: Event) -> Iterator[str]:
+    yield f"{event.__struct_config__.tag:<10}  {event.subject}  r{event.revision}  {_gist(event)}"
+    for item in event.related if isinstance(event, RelatedEvent) else ():
+        day = item.published_at.astimezone(JAPAN).date()
+        yield f"  {item.relation:<9} {item.score:.2f}  {day}  {item.title}  ({item.article_id})"
+
+
+def _gist(event: Event) -> str:
+    match event:
+        case KeyphrasesEvent(retracted=True) | RelatedEvent(retracted=True):
+            return "retracted"
+        case RelatedEvent():
+            return counted(len(event.related), "article")
+        case StoryEvent(size=0):
+            return f"merged into {event.merged_into}" if event.merged_into else "no articles left"
+    phrases = " / ".join(phrase.text for phrase in event.keyphrases) or "no phrases"
+    if isinstance(event, StoryEvent):
+        return f"{counted(event.size, 'article')}, latest {event.latest_article_id}: {phrases}"
+    return f"story {event.story_id}: {phrases}" if event.story_id else phrases
