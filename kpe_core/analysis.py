@@ -8,9 +8,34 @@ import numpy as np
 
 from kpe_core.arrays import Floats, Ids, Ints
 from kpe_core.article import Article
+from kpe_core.model.background import Seen, sightings
 from kpe_core.model.folder import Model
 from kpe_core.packing import pack
+from kpe_core.text.candidates import Candidates, find_candidates
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords
+from kpe_core.text.keyphrases import Mentions
+from kpe_core.text.tokens import Tokens, tokenise
+
+MAX_PHRASES = 400
+"""That the linker is told of, so that a long article costs the window no more than a feature does."""
+MAX_MENTIONS = 100
+"""Of one phrase."""
+
+T = dict(
+    title_sim=2.0,
+    title=6.0,
+    sal=0.5,
+    frag=0.15,
+    head=0.5,
+    tag=0.5,
+    tag_eps=0.05,
+    lead=0.0,
+    sim_head=0.0,
+    sim_frag=1.0,
+    sim_tag=0.0,
+    sim_lead=0.0,
+    length=0.0,
+)
 
 
 class Document(msgspec.Struct, tag=True, array_like=True, gc=False):
@@ -21,6 +46,19 @@ class Document(msgspec.Struct, tag=True, array_like=True, gc=False):
     unknown_share: float
     """Of its phrases, how many the model's corpus lacked. It rises as a model ages."""
     ids: Ids
+    emphasis: Floats
+    """For each phrase, how much it says about what the article is on: a term frequency."""
+    merit: Floats
+    """How good a keyphrase it looks from this article alone."""
+    tagged: Floats
+    """The tagger's probability."""
+    bounds: Ints
+    starts: Ints
+    ends: Ints
+
+    @property
+    def mentions(self) -> Mentions:
+        return Mentions(self.article, self.bounds, self.starts, self.ends)
 
     @property
     def log_key(self) -> str:
@@ -34,4 +72,54 @@ class Analyser:
     words: HouseWords = NO_HOUSE_WORDS
 
     def __call__(self, article: Article) -> Document:
-        raise NotImplementedError
+        if article.status != "usable":
+            article = msgspec.structs.replace(article, title="", body="", anchors={}, url=None, source=None)
+        tokens = tokenise(article, self.words)
+        candidates = find_candidates(tokens)
+        seen = self.model.background.lookup(candidates.ids)
+        tagger = self.model.tagger
+        tagged = tagger.probabilities(tokens, candidates, seen) if tagger else np.ones(len(candidates))
+        return self.document(article, tokens, candidates, seen, tagged)
+
+    def document(
+        self, article: Article, tokens: Tokens, candidates: Candidates, seen: Ints, tagged: Floats
+    ) -> Document:
+        own = sightings(tokens, candidates)
+        counts = candidates.counts
+        in_title = own[:, Seen.IN_TITLE]
+        whole = own[:, Seen.WHOLE] | (seen[:, Seen.WHOLE] > 0.05 * seen[:, Seen.AT_ALL])
+        headlined = (seen[:, Seen.IN_TITLE] + 0.3) / (seen[:, Seen.AT_ALL] + 3)
+        lead = np.exp(-candidates.first[candidates.bounds[:-1]] / 100)
+        size = (candidates.last - candidates.first + 1)[candidates.bounds[:-1]]
+        emphasis = (
+            (1 + np.log(counts + T["title_sim"] * in_title))
+            * headlined ** T["sim_head"]
+            * np.where(whole, 1, T["sim_frag"])
+            * (1 + T["sim_tag"] * tagged**0.5)
+            * (1 + T["sim_lead"] * lead)
+        )
+        merit = (
+            (counts + T["title"] * in_title + T["lead"] * lead) ** T["sal"]
+            * np.where(whole, 1, T["frag"])
+            * headlined ** T["head"]
+            * (T["tag_eps"] + tagged) ** T["tag"]
+            * size ** T["length"]
+        )
+
+        kept = np.arange(len(candidates))
+        if len(kept) > MAX_PHRASES:
+            kept = np.sort((-merit * self.model.background.idf(seen)).argsort(kind="stable")[:MAX_PHRASES])
+        mentions = Mentions.of(article, tokens, candidates).subset(kept, MAX_MENTIONS)
+        offset = np.min_scalar_type(len(article.text))
+        return Document(
+            article=article,
+            model=self.model.version,
+            unknown_share=float(len(seen) - np.count_nonzero(seen[:, Seen.AT_ALL])) / max(len(seen), 1),
+            ids=candidates.ids[kept],
+            emphasis=emphasis[kept].astype(np.float16),
+            merit=merit[kept].astype(np.float16),
+            tagged=tagged[kept].astype(np.float16),
+            bounds=mentions.bounds.astype(np.uint16),
+            starts=mentions.starts.astype(offset),
+            ends=mentions.ends.astype(offset),
+        )

@@ -1,4 +1,4 @@
-"""Names for the array types that the package passes around."""
+"""The array types that the package passes around, and a few idioms on them."""
 
 from typing import Any, TypeAlias
 
@@ -10,3 +10,20 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Ids: TypeAlias = NDArray[np.uint32]
 """Hashes of keys. Words and phrases are compared by these, so that few strings are ever made."""
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """`range(start, start + length)` for each pair, end to end."""
+    shifts = (starts - lengths.cumsum() + lengths).repeat(lengths)
+    return shifts + np.arange(len(shifts))
+
+
+def find(ascending: Ids, wanted: Ids) -> tuple[Ints, Bools]:
+    """For each wanted id, a valid index into `ascending`, which is not empty, and whether the id is there."""
+    at = ascending[:-1].searchsorted(wanted)
+    return at, ascending[at] == wanted
+
+
+def unit(vector: Floats) -> Floats:
+    """Scaled to length 1, unless it is zero."""
+    return (vector / (np.sqrt(vector @ vector) or 1)).astype(np.float32)

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from kpe_core.arrays import Floats, Ids, Ints
+from kpe_core.arrays import Floats, Ids, Ints, find, unit
 from kpe_core.text.candidates import Candidates
 from kpe_core.text.tokens import Tokens
 
@@ -43,10 +43,14 @@ class Background:
 
     def lookup(self, ids: Ids) -> Ints:
         """(ids, Seen), with zeros for a phrase that the corpus lacks."""
-        at = np.minimum(self.ids.searchsorted(ids), len(self.ids) - 1)
-        counts: Ints = self.counts.take(at, axis=0) * (self.ids[at] == ids)[:, None]
+        at, known = find(self.ids, ids)
+        counts: Ints = self.counts.take(at, axis=0) * known[:, None]
         return counts
 
     def idf(self, counts: Ints) -> Floats:
         """Of each row of a `lookup`."""
         return np.log((self.articles + 2) / (counts[:, Seen.AT_ALL] + 1.0))
+
+    def weights(self, mentions: Ints, counts: Ints) -> Floats:
+        """Unit-length TF-IDF of an article's phrases, from how often each is mentioned and its `lookup`."""
+        return unit((1 + np.log(mentions)) * self.idf(counts))

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from kpe_core.arrays import Bools, Ids, Ints
+from kpe_core.arrays import Bools, Ids, Ints, find, ranges
 from kpe_core.text.hashing import id_of, narrow
 from kpe_core.text.mecab import Pos
 from kpe_core.text.tokens import Script, Tokens
@@ -76,17 +76,15 @@ def find_candidates(tokens: Tokens) -> Candidates:
     opens = inside & ~bound[:-1] & (pos != Pos.SUFFIX) & (pos != Pos.JOINER)
     closes = (pos >= Pos.SUFFIX) & ~bound[1:] & ((pos != Pos.NUMBER) | ~continues[1:])
 
-    at = np.minimum(_PARTS_OF_DATES.searchsorted(tokens.word), len(_PARTS_OF_DATES) - 1)
     names_something = (pos >= Pos.ADVERBIAL_NOUN) | ((pos == Pos.COUNTER) & ~counted)
-    names_something &= (_PARTS_OF_DATES[at] != tokens.word) & (tokens.script != Script.DIGIT)
+    names_something &= ~find(_PARTS_OF_DATES, tokens.word)[1] & (tokens.script != Script.DIGIT)
     named_before = np.zeros(len(pos) + 1, np.intp)
     names_something.cumsum(out=named_before[1:])
 
     run = (~continues[:-1]).cumsum()
     starts = opens.nonzero()[0]
     lengths = np.minimum(run.searchsorted(run[starts], "right") - starts, MAX_TOKENS)
-    first = starts.repeat(lengths)
-    last = first + np.arange(len(first)) - (lengths.cumsum() - lengths).repeat(lengths)
+    first, last = starts.repeat(lengths), ranges(starts, lengths)
 
     size = tokens.end[last] - tokens.start[first]
     too_long = (size > MAX_CHARACTERS) & (pos[first] != Pos.PROPER_NOUN)

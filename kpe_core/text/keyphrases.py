@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from kpe_core.arrays import Floats, Ints
+from kpe_core.arrays import Floats, Ints, ranges
 from kpe_core.article import Article
 from kpe_core.events import Keyphrase, Span
 from kpe_core.text.candidates import Candidates
@@ -28,9 +28,21 @@ class Mentions:
     def of(cls, article: Article, tokens: Tokens, candidates: Candidates) -> Self:
         return cls(article, candidates.bounds, tokens.text_start[candidates.first], tokens.text_end[candidates.last])
 
+    def subset(self, phrases: Ints, most: int) -> "Mentions":
+        """These phrases alone, each with its first `most` mentions."""
+        firsts = self.bounds[phrases]
+        counts = np.minimum(self.bounds[phrases + 1] - firsts, most)
+        kept = ranges(firsts, counts)
+        return Mentions(self.article, np.concatenate(([0], counts.cumsum())), self.starts[kept], self.ends[kept])
+
     def spans(self, phrase: int) -> list[tuple[int, int]]:
         own = slice(self.bounds[phrase], self.bounds[phrase + 1])
         return list(zip(self.starts[own].tolist(), self.ends[own].tolist(), strict=True))
+
+    def spelling(self, phrase: int) -> str:
+        """As at its first mention."""
+        first = self.bounds[phrase]
+        return self.article.text[self.starts[first] : self.ends[first]]
 
     def distinct(self, ranking: Iterable[int], blocked: PhraseList) -> Iterator[tuple[int, str]]:
         """Go down a ranking, and yield each phrase, with its key, that does not repeat a better one.

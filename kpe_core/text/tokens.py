@@ -113,7 +113,7 @@ def tokenise(article: Article, words: HouseWords = NO_HOUSE_WORDS) -> Tokens:
     pos[~lettered & (pos > Pos.FULL_STOP)] = Pos.SYMBOL
     pos[_MARK_JOINS[script, before, scripts[end]] & (end - start == 1)] = Pos.JOINER
     if words.keep:
-        start, end, pos, context = _keep_whole(words.keep, folded, start, end, pos, context)
+        start, end, pos, context = keep_whole(words.keep, folded, start, end, pos, context)
         script, before = scripts[start], scripts[start - 1]
 
     text_start, text_end = normal.starts[start], normal.ends[end - 1]
@@ -146,7 +146,7 @@ def tokenise(article: Article, words: HouseWords = NO_HOUSE_WORDS) -> Tokens:
     )
 
 
-def _keep_whole(
+def keep_whole(
     keep: PhraseList, folded: str, start: Ints, end: Ints, pos: Ints, context: Ints
 ) -> tuple[Ints, Ints, Ints, Ints]:
     """Make each mention one proper noun, leftmost and longest first. 京都 is no mention inside 東京都."""

@@ -1,0 +1,77 @@
+"""Story consensus: score phrases for a whole story, and give each article the best ones that it contains."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from kpe_core.analysis import Document
+from kpe_core.arrays import Floats, find
+from kpe_core.events import StoryPhrase
+from kpe_core.linking.frequencies import Frequencies
+from kpe_core.linking.rows import Entry, Pick
+from kpe_core.linking.settings import K, LinkSettings
+from kpe_core.text.house_words import PhraseList
+
+KEYPHRASES = 10
+HEADLINE_PHRASES = 5
+"""How many a page is taken to show. A change below them matters less."""
+
+
+class Consensus:
+    """NF-IDF with the story as the neighbourhood, times what the articles themselves make of each phrase."""
+
+    def __init__(
+        self, entries: Sequence[Entry], documents: Sequence[Document], frequencies: Frequencies, settings: LinkSettings
+    ) -> None:
+        self._ids, places = np.unique(np.concatenate([document.ids for document in documents]), return_inverse=True)
+        holders = np.bincount(places)
+        merit = np.concatenate([document.merit for document in documents]).astype(float)
+        p = K["meritp"]
+        self._scores = (
+            (np.bincount(places, merit**p) / holders) ** (1 / p)
+            * holders ** K["hold"]
+            * frequencies.idf(self._ids) ** K["idf"]
+        )
+        shown = [entry.ids[pick.phrase] for entry in entries for pick in entry.picks[:HEADLINE_PHRASES]]
+        if shown:
+            self._scores[self._ids.searchsorted(shown)] *= K["stick"]
+        self._best = self._scores.max(initial=1e-9)
+
+    def pick(self, document: Document, blocked: PhraseList) -> tuple[Pick, ...]:
+        scores = self._scores_for(document)
+        ranking = (-scores).argsort(kind="stable").tolist()
+        chosen = islice(document.mentions.distinct(ranking, blocked), KEYPHRASES)
+        # The square root spreads scores that are products of several factors over 0 to 1.
+        return tuple(Pick(phrase, key, min(scores.item(phrase) / self._best, 1.0) ** 0.5) for phrase, key in chosen)
+
+    def _scores_for(self, document: Document) -> Floats:
+        scores: Floats = document.merit.astype(float) * 1e-6  # orders what only this article has
+        if len(self._ids):
+            at, known = find(self._ids, document.ids)
+            scores += self._scores[at] * known
+        return scores
+
+
+def matters(old: Sequence[Pick], new: Sequence[Pick]) -> bool:
+    """Whether a reader would notice: other phrases on top, or half of all of them."""
+    if {pick.key for pick in old[:HEADLINE_PHRASES]} != {pick.key for pick in new[:HEADLINE_PHRASES]}:
+        return True
+    return len({pick.key for pick in new} - {pick.key for pick in old}) >= KEYPHRASES // 2
+
+
+def story_phrases(entries: Sequence[Entry], documents: Sequence[Document]) -> list[StoryPhrase]:
+    """What the articles agree on, each phrase spelt as in the first that has it."""
+    totals: defaultdict[str, float] = defaultdict(float)
+    sources: dict[str, tuple[Document, int]] = {}
+    for entry, document in zip(entries, documents, strict=True):
+        for pick in entry.picks:
+            totals[pick.key] += pick.score
+            sources.setdefault(pick.key, (document, pick.phrase))
+    phrases: list[StoryPhrase] = []
+    for key in sorted(totals, key=lambda key: -totals[key]):
+        if len(phrases) < KEYPHRASES and not any(key in other.key or other.key in key for other in phrases):
+            document, phrase = sources[key]
+            phrases.append(StoryPhrase(document.mentions.spelling(phrase), key, round(totals[key] / len(entries), 4)))
+    return phrases

@@ -1,0 +1,41 @@
+"""Telling a copy of a wire article from a follow-up, or from another article on the same template."""
+
+import re
+from itertools import islice
+
+from kpe_core.article import Article
+from kpe_core.linking.journal import Journal
+from kpe_core.linking.neighbours import Neighbours
+from kpe_core.linking.rows import Entry
+from kpe_core.linking.window import DAY
+from kpe_core.text.normalise import key_of
+
+_WORTH_COMPARING = 0.6
+_SAME_TEXT = 0.8
+_DAYS_APART = 7
+_SHINGLE = 5
+_NUMBER = re.compile(r"\d+")
+
+
+def find_original(entry: Entry, neighbours: Neighbours, journal: Journal) -> Entry | None:
+    for other, similarity in islice(neighbours.items(), 3):
+        if similarity < _WORTH_COMPARING:
+            break
+        in_time = abs(entry.time - other.time) <= _DAYS_APART * DAY
+        if in_time and same_text(journal.document(entry).article, journal.document(other).article):
+            return other
+    return None
+
+
+def same_text(first: Article, second: Article) -> bool:
+    """A paper may write its own headline, add a credit or trim the end, but it does not change the figures."""
+    shorter, longer = sorted(("".join(key_of(a.body or a.title).split()) for a in (first, second)), key=len)
+    for texts in ((shorter, longer), (key_of(first.title), key_of(second.title))):
+        ours, theirs = (set(_NUMBER.findall(text)) for text in texts)
+        if ours - theirs and theirs - ours:
+            return False
+    ours, theirs = (
+        {text[at : at + _SHINGLE] for at in range(max(len(text) - _SHINGLE, 0) + 1)} for text in (shorter, longer)
+    )
+    shared = len(ours & theirs)
+    return shared >= _SAME_TEXT * len(theirs) and shared >= 0.95 * len(ours)

@@ -1,0 +1,157 @@
+"""Which version of each article counts: corrections, withdrawals, late copies and embargoes."""
+
+import heapq
+from collections import deque
+from hashlib import blake2b
+from typing import Literal, TypeAlias
+
+from kpe_core.analysis import Document
+from kpe_core.linking.journal import Journal
+from kpe_core.linking.rows import HELD, HISTORIES, History, Version
+from kpe_core.packing import pack
+
+Verdict: TypeAlias = Literal["published", "corrected", "repeated", "superseded", "embargoed", "withdrawn"]
+
+_REMEMBERED_VERSIONS = 10
+
+
+def version_of(document: Document) -> Version:
+    article = document.article
+    seen_by_readers = (article.title, article.body, article.anchors, article.published_at, article.url, article.source)
+    return Version(
+        status=article.status,
+        number=article.version,
+        created=article.version_created,
+        received_at=article.received_at,
+        embargo_until=article.embargo_until,
+        content=blake2b(pack(seen_by_readers), digest_size=8).digest(),
+        log_key=document.log_key,
+    )
+
+
+def supersedes(arriving: Version, known: Version) -> bool:
+    """The higher version, else the later versioncreated, else the later record. A withdrawal wins a tie."""
+    if known.status == "canceled":
+        return False
+    ours, theirs = arriving.received_at.timestamp(), known.received_at.timestamp()
+    if arriving.number is not None and known.number is not None:
+        ours, theirs = arriving.number, known.number
+    elif arriving.created and known.created:
+        ours, theirs = arriving.created.timestamp(), known.created.timestamp()
+    if ours != theirs:
+        return ours > theirs
+    if (arriving.status == "usable") != (known.status == "usable"):
+        return known.status == "usable"
+    return arriving.status == "canceled" or arriving.received_at >= known.received_at
+
+
+def label(version: Version) -> str:
+    return (
+        f"{version.number:.15g}" if version.number is not None else (version.created or version.received_at).isoformat()
+    )
+
+
+class Ledger:
+    """Withdrawals are remembered for good, and as many expired ids as the window holds articles."""
+
+    def __init__(self, journal: Journal, remembered: int) -> None:
+        self._journal = journal
+        self._remembered = remembered
+        self.histories = {history.id: history for history in journal.store.scan(HISTORIES)}
+        self._expired = deque(sorted((h.position, h.id) for h in self.histories.values() if h.expired))
+        self._embargoes = {
+            h.id: h.held.embargo_until.timestamp() for h in self.histories.values() if h.held and h.held.embargo_until
+        }
+        self._releases = sorted((time, id_) for id_, time in self._embargoes.items())
+        self._obsolete: list[str] = []
+
+    @property
+    def held(self) -> int:
+        return len(self._embargoes)
+
+    def take_obsolete(self) -> list[str]:
+        """The log keys of the versions that have ceased to count."""
+        obsolete, self._obsolete = self._obsolete, []
+        return obsolete
+
+    def judge(self, document: Document, now: float) -> Verdict:
+        """Record a version's arrival, and say what should be done about it."""
+        arriving = version_of(document)
+        history = self.histories.setdefault(document.article.id, History(document.article.id))
+        self._journal.put(HISTORIES, history.id, history)
+        current, held = history.current, history.held
+        if held and arriving.log_key == held.log_key:
+            return "embargoed"
+        if current and arriving.log_key == current.log_key and not history.expired:
+            return "repeated"
+
+        withdrawal = arriving.status != "usable"
+        newest = not held or supersedes(arriving, held)
+        # What is older than a held version may be that very story without its embargo, so it stays unpublished.
+        if (current and not supersedes(arriving, current)) or not (newest or withdrawal):
+            self._retire(history, arriving)
+            return "superseded"
+        if held and newest:
+            self._retire(history, held)
+            self._end_hold(history)
+        if withdrawal:
+            if replaced := (held if newest else None) or current:
+                # A bare withdrawal takes the rank of what it withdraws, so that a copy of that only ties with it.
+                arriving.number = replaced.number if arriving.number is None else arriving.number
+                arriving.created = arriving.created or replaced.created
+        elif arriving.embargo_until and (until := arriving.embargo_until.timestamp()) > now:
+            history.held = arriving
+            self._embargoes[history.id] = until
+            heapq.heappush(self._releases, (until, history.id))
+            self._journal.put(HELD, history.id, document)
+            return "embargoed"
+        return self._install(history, arriving)
+
+    def due(self, now: float) -> str | None:
+        """An article whose embargo has ended."""
+        while self._releases and self._embargoes.get(self._releases[0][1]) != self._releases[0][0]:
+            heapq.heappop(self._releases)
+        return self._releases[0][1] if self._releases and self._releases[0][0] <= now else None
+
+    def release(self, article_id: str) -> tuple[Document, Verdict]:
+        history = self.histories[article_id]
+        document, version = self._journal.held_document(article_id), history.held
+        assert version
+        self._end_hold(history)
+        self._journal.put(HISTORIES, history.id, history)
+        return document, self._install(history, version)
+
+    def expire(self, article_id: str, position: int) -> None:
+        history = self.histories[article_id]
+        assert history.current
+        history.expired, history.position = True, position
+        self._obsolete.append(history.current.log_key)
+        self._journal.put(HISTORIES, article_id, history)
+        self._expired.append((position, article_id))
+        while len(self._expired) > self._remembered:
+            position, article_id = self._expired.popleft()
+            oldest = self.histories.get(article_id)
+            if oldest and oldest.expired and oldest.position == position and not oldest.held:
+                del self.histories[article_id]
+                self._journal.put(HISTORIES, article_id, None)
+
+    def _install(self, history: History, version: Version) -> Verdict:
+        previous, expired = history.current, history.expired
+        history.current, history.expired = version, False
+        if previous and previous.log_key != version.log_key:
+            self._retire(history, previous)
+        if version.status != "usable":
+            return "withdrawn"
+        if not previous or expired or previous.status != "usable":
+            return "published"
+        return "repeated" if previous.content == version.content else "corrected"
+
+    def _retire(self, history: History, version: Version) -> None:
+        self._obsolete.append(version.log_key)
+        if (name := label(version)) not in history.superseded:
+            history.superseded = (*history.superseded, name)[-_REMEMBERED_VERSIONS:]
+
+    def _end_hold(self, history: History) -> None:
+        history.held = None
+        del self._embargoes[history.id]
+        self._journal.put(HELD, history.id, None)

@@ -1,0 +1,152 @@
+"""Everything that the linker stores. A change to these types is a change to `packing.FORMAT`."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from kpe_core.analysis import Document
+from kpe_core.arrays import Floats, Ids
+from kpe_core.article import Status
+from kpe_core.events import StoryEvent
+from kpe_core.linking.inputs import Block, Detach, Unlink
+from kpe_core.linking.store import Table
+
+
+class Row(Struct, array_like=True, gc=False):
+    """Rows hold no cycles, so the collector need not walk a window's worth of them."""
+
+
+class Pick(Row):
+    """A published keyphrase. `phrase` indexes the document's arrays."""
+
+    phrase: int
+    key: str
+    score: float
+
+
+class Link(Row):
+    """A published related item. Its title is not kept here, so that a withdrawal has one copy to erase."""
+
+    article_id: str
+    score: float
+    shared: tuple[str, ...]
+    same_story: bool
+    duplicate: bool
+
+
+class Entry(Row, eq=False):
+    """A live article in the window: what finds it, and what was last published of it."""
+
+    id: str
+    title: str
+    published_at: datetime
+    time: float
+    """`published_at` in epoch seconds."""
+    ages_from: float
+    """The same, but not after its arrival, so that a date in the future cannot outstay the window."""
+    serial: int
+    """Its number in order of arrival."""
+    ids: Ids
+    weights: Floats
+    """Its phrases' TF-IDF on arrival, of unit length. The window's counts and postings are sums of these."""
+    copy_of: str | None = None
+    story_id: str = ""
+    published_story_id: str = ""
+    picks: tuple[Pick, ...] = ()
+    links: tuple[Link, ...] = ()
+    keyphrases_revision: int = 0
+    related_revision: int = 0
+
+    @property
+    def order(self) -> tuple[float, int]:
+        return self.time, self.serial
+
+    @property
+    def original_id(self) -> str:
+        """What all the copies of one wire article have in common."""
+        return self.copy_of or self.id
+
+
+class Story(Row):
+    event: StoryEvent
+    time: int = 0
+    """Of its latest article, when the event was published."""
+    absorbed: tuple[str, ...] = ()
+    """Stories merged into it. Their rows last as long as it does."""
+    cursor: int = 0
+    behind: int = 0
+    """How many members, from `cursor` on, have yet to catch up with the last change."""
+
+
+class Version(Row):
+    """What orders one record for an article against another."""
+
+    status: Status
+    number: float | None
+    created: datetime | None
+    received_at: datetime
+    embargo_until: datetime | None
+    content: bytes
+    """A digest of all that readers see."""
+    log_key: str
+
+
+class History(Row):
+    """The versions of one article id. It outlasts the article, so that a late copy can be told from news."""
+
+    id: str
+    current: Version | None = None
+    held: Version | None = None
+    """A newer version under embargo."""
+    superseded: tuple[str, ...] = ()
+    expired: bool = False
+    position: int = 0
+    """In the log, of its expiry."""
+    retraction_revision: int = 0
+
+
+class Owed(Row, frozen=True):
+    """A subject that changed during a rebuild, and has yet to be republished."""
+
+    kind: Literal["article", "story"]
+    id: str
+
+
+class Order(Row):
+    """An editor's standing order."""
+
+    order: Unlink | Detach | Block
+
+
+class Progress(Row):
+    position: int = 0
+    muted_until: int = 0
+    arrivals: int = 0
+    recent_times: tuple[float, ...] = ()
+    """Of the last arrivals: the feed's own clock."""
+    blocked: frozenset[str] = frozenset()
+    """The blocked phrases that everything published is known to be free of."""
+
+
+DOCUMENTS = Table("documents", Document)
+HELD = Table("held", Document)
+ENTRIES = Table("entries", Entry)
+STORIES = Table("stories", Story)
+HISTORIES = Table("histories", History)
+OWED = Table("owed", Owed)
+ORDERS = Table("orders", Order)
+PROGRESS = Table("progress", Progress)
+ONLY_ROW = "linker"
+
+
+def stories_index(min_size: int) -> str:
+    return f"stories {min_size}"
+
+
+def timeline_index(story_id: str) -> str:
+    return f"story {story_id}"
+
+
+def phrase_index(key: str) -> str:
+    return f"phrase {key}"
