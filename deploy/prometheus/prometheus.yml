@@ -1,0 +1,11 @@
+global:
+  scrape_interval: 15s
+  evaluation_interval: 15s
+
+rule_files: [alerts.yml]
+
+scrape_configs:
+  # One job a feed, with a name that starts with "kpe". The alerts and the dashboard tell feeds apart by it.
+  - job_name: kpe
+    static_configs:
+      - targets: ["worker:6066"]
