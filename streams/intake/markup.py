@@ -31,7 +31,7 @@ _MARKUP = re.compile(
     rf"""(?=[<&\]\s])(?:
       <!--.*?(?:-->|\Z) | <!\[CDATA\[ | \]\]> | <[!?][a-z][^<>]*+>
     | <(?P<unseen>{_UNSEEN})(?![\w:.-]){_ATTRIBUTES}>.*?(?:</(?P=unseen)\s*+>|\Z)
-    | <(?P<tag>/?[a-z][\w:.-]*+){_ATTRIBUTES}/?>
+    | <(?P<tag>/?[a-z][\w:.-]*+)(?:{_ATTRIBUTES}/?> | \s++[\w-]++=[^<>]*+>)  # or with its quotes astray
     | (?P<entity>&\#?\w{{1,32}};)
     | (?P<space>\s{{2,}}+ | [^\S\ ] | (?<=>)\  | \ (?=<))
     )""",
