@@ -68,9 +68,11 @@ def accepted_records(file: BinaryIO, encoding: str) -> Iterator[Record]:
     """The good records of a file, as they come. The others are reported, and the command then exits with 1."""
     context = click.get_current_context()  # now, as the records may be drawn from another thread
     name = getattr(file, "name", "<stdin>")
+    # Python aborts if it exits while such a thread waits on a buffered stream, holding its lock.
+    unbuffered = getattr(file, "raw", file)
 
     def records() -> Iterator[Record]:
-        for item in read_records(file, encoding):
+        for item in read_records(unbuffered, encoding):
             if isinstance(item, Record):
                 yield item
             else:

@@ -1,0 +1,147 @@
+"""An ordered map over worker processes, for input of any length that comes at any pace."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
+from queue import Empty, Queue
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_CHUNK = 16
+_CHUNKS_A_WORKER = 4
+_POOL_AFTER = 0.1
+"""Seconds of work, with input waiting, that show it is worth starting workers."""
+
+_worker_function: Callable[[Any], Any]
+
+
+def ordered_map(
+    function: Callable[[T], R], build: Callable[[], Callable[[T], R]], items: Iterable[T], jobs: int
+) -> Iterator[R]:
+    """`map(function, items)` in `jobs` processes, this one among them.
+
+    Each worker calls `build` for a `function` of its own, so `build`, the items and the results must pickle.
+    This process maps items itself whenever it would otherwise wait, so nothing waits for a worker to start.
+    """
+    if jobs == 1:
+        yield from map(function, items)
+        return
+    feed, workers = _Feed(items), _Workers(build, jobs - 1)
+    pending: deque[Future[list[R]]] = deque()
+    busy = 0.0
+    try:
+        while pending or not feed.ended:
+            if busy > _POOL_AFTER:
+                while workers.have_room() and (chunk := feed.take(wait=False)):
+                    pending.append(workers.submit(chunk))
+            head_is_late = pending and not pending[0].done() and len(pending) < 2 * _CHUNKS_A_WORKER * jobs
+            if (head_is_late or not pending) and (chunk := feed.take(wait=not pending)):
+                started = time.perf_counter()
+                pending.append(Future())
+                pending[-1].set_result([function(item) for item in chunk])
+                busy += time.perf_counter() - started if len(chunk) == _CHUNK else 0
+            elif pending:
+                yield from pending.popleft().result()
+    except BrokenProcessPool:
+        raise OSError("a worker process died, perhaps for lack of memory; try --jobs 1") from None
+    finally:
+        workers.close()
+    if feed.error:
+        raise feed.error
+
+
+class _Feed(Generic[T]):
+    """Reads a little ahead in a thread, so that a pause in the input holds no result back."""
+
+    def __init__(self, items: Iterable[T]) -> None:
+        self.ended = False
+        self.error: Exception | None = None
+        self._queue: Queue[tuple[T] | None] = Queue(_CHUNK * _CHUNKS_A_WORKER * 2)
+        threading.Thread(target=self._read, args=(items,), daemon=True).start()
+
+    def _read(self, items: Iterable[T]) -> None:
+        try:
+            for item in items:
+                self._queue.put((item,))
+        except Exception as error:
+            self.error = error
+        self._queue.put(None)
+
+    def take(self, wait: bool) -> list[T]:
+        """The items that have come, up to a chunk."""
+        chunk: list[T] = []
+        with suppress(Empty):
+            while len(chunk) < _CHUNK and not self.ended:
+                if boxed := self._queue.get(block=wait and not chunk):
+                    chunk += boxed
+                else:
+                    self.ended = True
+        return chunk
+
+
+class _Workers(Generic[T, R]):
+    """A pool that starts when it is first asked for room, and has room only once a worker is up."""
+
+    def __init__(self, build: Callable[[], Callable[[T], R]], count: int) -> None:
+        self._build, self._count = build, count
+        self._pool: ProcessPoolExecutor | None = None
+        self._starting: set[BaseProcess] = set()
+        self._running: list[Future[list[R]]] = []
+
+    def have_room(self) -> bool:
+        if self._pool is None:
+            self._start()
+        if self._starting and any(future.done() for future in self._running):
+            self._starting.clear()
+        self._running = [future for future in self._running if self._starting or not future.done()]
+        return not self._starting and len(self._running) < _CHUNKS_A_WORKER * self._count
+
+    def _start(self) -> None:
+        # Forking is unsafe once threads run, as the feed's and ONNX Runtime's do.
+        self._pool = ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _set_up, (self._build,))
+        others = multiprocessing.active_children()
+        # Workers inherit this mask, so Ctrl-C is this process's alone to handle.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            for _ in range(self._count):
+                self.submit([])
+        finally:
+            self._starting = set(multiprocessing.active_children()).difference(others)
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def submit(self, chunk: list[T]) -> Future[list[R]]:
+        assert self._pool
+        self._running.append(self._pool.submit(_map_chunk, chunk))
+        return self._running[-1]
+
+    def close(self) -> None:
+        for process in self._starting:
+            process.terminate()
+        if self._pool:
+            self._pool.shutdown()
+
+
+def _set_up(build: Callable[[], Callable[[Any], Any]]) -> None:
+    global _worker_function
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    _worker_function = build()
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _map_chunk(chunk: list[Any]) -> list[Any]:
+    return [_worker_function(item) for item in chunk]

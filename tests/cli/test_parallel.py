@@ -1,0 +1,74 @@
+import itertools
+import multiprocessing
+import os
+import threading
+import time
+from functools import partial
+
+import pytest
+
+from streams.parallel import ordered_map
+
+
+def slow_square(number):
+    time.sleep(0.001)
+    return number * number, os.getpid()
+
+
+def build():
+    return slow_square
+
+
+def build_fatal(parent):
+    return slow_square if os.getpid() == parent else os._exit
+
+
+def test_results_keep_their_order_across_processes_and_input_is_read_only_a_little_ahead():
+    numbers = itertools.count()
+    results = ordered_map(slow_square, build, numbers, jobs=2)
+    from_worker = 0
+    for number, (square, pid) in enumerate(results):
+        assert square == number * number
+        from_worker += pid != os.getpid()
+        if from_worker == 200:
+            break
+    results.close()
+    assert next(numbers) < number + 1000
+    assert not multiprocessing.active_children()
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+@pytest.mark.parametrize("size", [0, 1, 15, 300])
+def test_every_item_comes_out_once(jobs, size):
+    assert [square for square, _ in ordered_map(slow_square, build, range(size), jobs)] == [n * n for n in range(size)]
+    assert not multiprocessing.active_children()
+
+
+def test_a_result_comes_before_the_next_item_does_and_no_worker_starts_for_a_trickle():
+    answered = threading.Semaphore(0)
+
+    def trickle():
+        for number in range(200):
+            yield number
+            answered.acquire()
+
+    for _ in ordered_map(slow_square, build, trickle(), jobs=2):
+        assert not multiprocessing.active_children()
+        answered.release()
+
+
+def test_an_error_in_the_input_comes_after_the_items_before_it():
+    def failing():
+        yield 3
+        raise OSError("disk gone")
+
+    results = ordered_map(slow_square, build, failing(), jobs=2)
+    assert next(results)[0] == 9
+    with pytest.raises(OSError, match="disk gone"):
+        next(results)
+
+
+def test_a_dead_worker_is_an_error_and_not_a_hang():
+    with pytest.raises(OSError, match="worker process died"):
+        for _ in ordered_map(slow_square, partial(build_fatal, os.getpid()), itertools.count(), jobs=2):
+            pass
