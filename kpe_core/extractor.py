@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from os import PathLike
@@ -12,7 +13,7 @@ import numpy as np
 
 from kpe_core.article import Article
 from kpe_core.events import Keyphrase
-from kpe_core.methods.method import Context, Ranker, bundled_model
+from kpe_core.methods.method import Context, Ranker, bundled_model, identity
 from kpe_core.methods.parameters import configure
 from kpe_core.methods.registry import METHODS, method_named
 from kpe_core.methods.tagged import from_tagged
@@ -20,7 +21,7 @@ from kpe_core.model.folder import Model
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords
 from kpe_core.text.keyphrases import Mentions
 from kpe_core.text.normalise import key_of
-from kpe_core.text.tokens import Tokens, tokenise
+from kpe_core.text.tokens import Tokens
 
 if TYPE_CHECKING:
     from kpe_core.pipeline import Linked
@@ -62,13 +63,22 @@ class Extractor:
             raise ValueError(f"top_k must be at least 1, not {top_k}")
         self.name = method
         self.method = method_named(method, parameters)
-        self._top_k, self._keep_nested, self._words, self._model = top_k, keep_nested, words, _as_model(model)
-        self._corpus = _as_articles(corpus) if corpus is not None and self.method.needs_corpus else None
+        self._top_k, self._keep_nested = top_k, keep_nested
+        self._has_reference = corpus is not None
+        reference = _as_articles(corpus) if corpus is not None and self.method.needs_corpus else []
+        self._context = Context(_usable(reference), words, _as_model(model))
+
+    @property
+    def learns_from_input(self) -> bool:
+        """Whether `extract_all` reads all its texts before it ranks any. If not, `extract` gives the same."""
+        return self.method.needs_corpus and (self.method.needs_input_in_corpus or not self._has_reference)
 
     def extract(self, text: ArticleLike) -> list[Keyphrase]:
         """The keyphrases of one text, best first."""
         article = _as_article(text, "text")
-        return self._best(article, tokenise(article, self._words)) if article.status == "usable" else []
+        if article.status != "usable":
+            return []
+        return self._best(self._ranker, article, self._context.tokenise(article))
 
     def extract_all(self, texts: Iterable[ArticleLike]) -> list[list[Keyphrase]]:
         """The keyphrases of each text. They are their own corpus, unless one was given."""
@@ -83,33 +93,32 @@ class Extractor:
         if not self.method.takes_tagged:
             others = ", ".join(name for name, method in METHODS.items() if method.takes_tagged)
             raise ValueError(f"{self.name} needs Japanese text; for tagged tokens use one of {others}")
-        return self._best(*from_tagged(sentences, self._words))
+        return self._best(self._ranker, *from_tagged(sentences, self._context.words))
 
     def among(self, articles: Sequence[Article]) -> Self:
         """The extractor that `extract_all` would use for these articles."""
-        corpus = self.method.corpus_for(articles, self._corpus)
-        if not self.method.needs_corpus or corpus is self._corpus:
+        if not self.learns_from_input:
             return self
+        corpus = {identity(article): article for article in [*self._context.corpus, *_usable(articles)]}
         other = copy(self)
-        other._corpus = list(corpus)
-        other.__dict__.pop("ranker", None)
+        other._context = replace(self._context, corpus=list(corpus.values()), ranks_corpus=True)
+        vars(other).pop("_ranker", None)
         return other
 
     @cached_property
-    def ranker(self) -> Ranker:
+    def _ranker(self) -> Ranker:
         """Made on first use, which is when the corpus is read."""
-        usable = [article for article in self._corpus or () if article.status == "usable"]
-        return self.method.ranker(Context(usable, self._words, self._model))
+        return self.method.ranker(self._context)
 
-    def _best(self, article: Article, tokens: Tokens) -> list[Keyphrase]:
-        phrases, scores = self.ranker(article, tokens)
+    def _best(self, rank: Ranker, article: Article, tokens: Tokens) -> list[Keyphrase]:
+        phrases, scores = rank(article, tokens)
         mentions = Mentions.of(article, tokens, phrases)
         if not self._keep_nested:
-            return mentions.best(scores, self._top_k, self._words.block)
-        text, best = article.text, []
+            return mentions.best(scores, self._top_k, self._context.words.block)
+        best = []
         for phrase in np.lexsort((mentions.starts[mentions.bounds[:-1]], -scores)).tolist():
-            key = key_of(text[slice(*mentions.spans(phrase)[0])])
-            if not self._words.block.occurs_in(key):
+            key = key_of(mentions.spelling(phrase))
+            if not self._context.words.block.occurs_in(key):
                 best.append(mentions.keyphrase(phrase, key, float(scores[phrase])))
             if len(best) == self._top_k:
                 break
@@ -132,7 +141,13 @@ def link(
     from kpe_core.linking.settings import LinkSettings
 
     chosen = configure(LinkSettings, "link", settings)
-    return pipeline.link(_as_articles(articles), model=_as_model(model) or bundled_model(), settings=chosen, words=words)
+    return pipeline.link(
+        _as_articles(articles), model=_as_model(model) or bundled_model(), settings=chosen, words=words
+    )
+
+
+def _usable(articles: Iterable[Article]) -> list[Article]:
+    return [article for article in articles if article.status == "usable"]
 
 
 def _as_model(model: ModelLike) -> Model | None:

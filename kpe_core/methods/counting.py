@@ -42,7 +42,7 @@ class TfIdfPhrase(PhraseMethod, frozen=True, kw_only=True):
     pos: Tags = NOUNS
 
     def ranker(self, context: Context) -> Ranker:
-        frequencies = DocumentFrequencies([np.unique(tokens.word) for _, tokens in context.tokenised()])
+        frequencies = DocumentFrequencies([np.unique(tokens.word) for tokens in context.tokenised()])
         background = context.background
 
         def rank(article: Article, tokens: Tokens) -> Scored:

@@ -1,7 +1,7 @@
 """What every method is: parameters, and a way to make a ranker from them and a corpus."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import ClassVar, NamedTuple, TypeAlias
 
@@ -16,6 +16,8 @@ from kpe_core.text.house_words import HouseWords
 from kpe_core.text.tokens import Tokens, tokenise
 
 SMALLEST_CORPUS = 20
+_CHARACTERS_KEPT = 4_000_000  # their tokens take about 200 MB
+_OVERHEAD = 50  # what an article's empty arrays cost, in characters
 
 
 class Scored(NamedTuple):
@@ -35,13 +37,16 @@ Ranker: TypeAlias = Callable[[Article, Tokens], Scored]
 bundled_model = cache(Model.load)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Context:
     """What a ranker may draw on beside the article itself."""
 
     corpus: Sequence[Article]
     words: HouseWords
     chosen_model: Model | None
+    ranks_corpus: bool = False
+    """Whether the corpus's own articles will be ranked next, so that their tokens are worth keeping."""
+    _kept: dict[tuple[str, int], Tokens] = field(default_factory=dict, init=False)
 
     @property
     def model(self) -> Model:
@@ -53,14 +58,25 @@ class Context:
         """The model's counts, where the corpus is too small to say what is rare."""
         return self.model.background if len(self.corpus) < SMALLEST_CORPUS else None
 
-    def tokenised(self) -> Iterator[tuple[Article, Tokens]]:
-        return ((article, tokenise(article, self.words)) for article in self.corpus)
+    def tokenised(self) -> Iterator[Tokens]:
+        """Of each article of the corpus."""
+        room = _CHARACTERS_KEPT * self.ranks_corpus
+        for article in self.corpus:
+            tokens = tokenise(article, self.words)
+            if (room := room - len(tokens.folded) - _OVERHEAD) > 0:
+                self._kept[identity(article)] = tokens
+            yield tokens
+
+    def tokenise(self, article: Article) -> Tokens:
+        return (self._kept and self._kept.pop(identity(article), None)) or tokenise(article, self.words)
 
 
 class Method(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A subclass's fields are the method's parameters."""
 
     needs_corpus: ClassVar[bool] = False
+    needs_input_in_corpus: ClassVar[bool] = False
+    """Whether a reference corpus is not enough, and the articles to be ranked must join it."""
     takes_tagged: ClassVar[bool] = True
     """Whether it can rank tokens from another tagger, in any language."""
 
@@ -71,11 +87,7 @@ class Method(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     def rank(self, article: Article, tokens: Tokens) -> Scored:
         raise NotImplementedError
 
-    def corpus_for(self, articles: Sequence[Article], reference: Sequence[Article] | None) -> Sequence[Article]:
-        """What to learn from before ranking `articles`."""
-        return articles if reference is None else reference
-
 
 def identity(article: Article) -> tuple[str, int]:
     """Recognises an article in a corpus. The id is not enough: two files may both number theirs from 1."""
-    return article.id, hash(article.text)
+    return article.id, hash((article.title, article.body))

@@ -36,11 +36,10 @@ class NfIdf(Method, frozen=True, kw_only=True):
 
         def analyse(tokens: Tokens) -> tuple[Candidates, Floats]:
             parts = find_candidates(tokens)
-            weights = (1 + np.log(parts.counts)) * model.background.idf(model.background.lookup(parts.ids))
-            return parts, model.encoder.encode(parts.ids, weights / (np.linalg.norm(weights) or 1))
+            weights = model.background.weights(parts.counts, model.background.lookup(parts.ids))
+            return parts, model.encoder.encode(parts.ids, weights)
 
-        analysed = (analyse(tokens) for _, tokens in context.tokenised())
-        near = Neighbourhood((parts.ids, vector) for parts, vector in analysed)
+        near = Neighbourhood((parts.ids, vector) for parts, vector in map(analyse, context.tokenised()))
         places = {identity(article): place for place, article in enumerate(context.corpus)}
 
         def rank(article: Article, tokens: Tokens) -> Scored:

@@ -1,7 +1,7 @@
 """The random walk that every graph ranker takes."""
 
 import math
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import msgspec
 import numpy as np
@@ -31,10 +31,10 @@ def undirected(size: int, one_end: Ints, other_end: Ints) -> Graph:
 
 def pagerank(graph: Graph, damping: float, restart: Floats | None = None) -> Floats:
     """Scores that sum to 1. `restart` need not, and is uniform if left out."""
-    out_weights = graph.sum(axis=1)
+    out_weights: Floats = graph.sum(axis=1)
     restart = np.ones(len(out_weights)) if restart is None else restart
     # A walker at a dead end restarts, which only rescales the solution. So let it vanish, and rescale at the end.
-    step = graph.T * (damping / np.where(out_weights > 0, out_weights, 1))
+    step: Any = graph.T * (damping / np.where(out_weights > 0, out_weights, 1))
     visits: Floats = restart
     for _ in range(math.ceil(math.log(_TOLERANCE, damping))):
         visits = step.dot(visits)

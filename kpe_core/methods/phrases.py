@@ -7,7 +7,7 @@ from typing import Annotated, Literal, TypeAlias
 import msgspec
 import numpy as np
 
-from kpe_core.arrays import Bools, Floats, Ints
+from kpe_core.arrays import Bools, Floats, Ints, ranges
 from kpe_core.methods.method import Method
 from kpe_core.text.candidates import Candidates, find_candidates
 from kpe_core.text.mecab import Pos
@@ -99,8 +99,7 @@ def first_mentions(phrases: Candidates) -> tuple[Ints, Ints]:
 
 def spread(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     """Lay ranges end to end: the range that each item is from, and the item."""
-    source = np.arange(len(starts)).repeat(lengths)
-    return source, np.arange(len(source)) + (starts - lengths.cumsum() + lengths)[source]
+    return np.arange(len(starts)).repeat(lengths), ranges(starts, lengths)
 
 
 def sum_over_words(phrases: Candidates, by_token: Floats) -> Floats:

@@ -11,7 +11,7 @@ from kpe_core.text.hashing import StretchHasher, code_points, narrow
 from kpe_core.text.house_words import HouseWords
 from kpe_core.text.mecab import Pos
 from kpe_core.text.normalise import key_of
-from kpe_core.text.tokens import Script, Tokens, _keep_whole
+from kpe_core.text.tokens import Script, Tokens, keep_whole
 
 _POS = (
     dict.fromkeys(["ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "PART", "PRON", "SCONJ", "X"], Pos.OTHER)
@@ -36,7 +36,7 @@ def from_tagged(sentences: Iterable[Iterable[Sequence[str]]], house_words: House
     adjoins = np.diff(numbers, prepend=-1) == 0
     body, text_start, text_end = _lay_out(words, adjoins)
     folded, starts, ends = _lay_out(keys, adjoins)
-    start, end, pos, context = _keep_whole(
+    start, end, pos, context = keep_whole(
         house_words.keep, folded, starts, ends.copy(), np.array(tags, np.uint8), np.zeros_like(starts)
     )
     first, last = starts.searchsorted(start), ends.searchsorted(end)

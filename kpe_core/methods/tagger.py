@@ -14,10 +14,11 @@ class BigruCrf(Method, frozen=True):
     takes_tagged: ClassVar[bool] = False
 
     def ranker(self, context: Context) -> Ranker:
-        model = context.model
+        tagger, background = context.model.tagger, context.model.background
+        assert tagger  # only a model in training lacks one
 
         def rank(article: Article, tokens: Tokens) -> Scored:
             phrases = find_candidates(tokens)
-            return Scored(phrases, model.tagger.probabilities(tokens, phrases, model.background.lookup(phrases.ids)))
+            return Scored(phrases, tagger.probabilities(tokens, phrases, background.lookup(phrases.ids)))
 
         return rank

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, NamedTuple, Self, TypeAlias
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypeAlias, cast
 
 import msgspec
 import numpy as np
@@ -12,8 +12,8 @@ from kpe_core.arrays import Floats, Ids, Ints
 from kpe_core.article import Article
 from kpe_core.methods.method import Context, Ranker, Scored, identity
 from kpe_core.methods.pagerank import Damping, Graph, pagerank, undirected
-from kpe_core.methods.phrases import NOUNS, Pattern, PhraseMethod, Tags, runs, spread, sum_over_words
-from kpe_core.text.tokens import Tokens, tokenise
+from kpe_core.methods.phrases import NOUNS, Pattern, PhraseMethod, Tags, first_mentions, runs, spread, sum_over_words
+from kpe_core.text.tokens import Tokens
 
 Window: TypeAlias = Annotated[int, msgspec.Meta(ge=2, le=100)]
 
@@ -75,11 +75,19 @@ class TextRank(SingleRank, frozen=True, kw_only=True):
     """Mihalcea and Tarau, 2004. Edges join neighbours, and have no weights."""
 
     window: Window = 2
+    ties: Literal["earlier", "later"] = "earlier"
+    """Which of two equal phrases wins. With no weights many are equal; pke takes the later."""
     top_third: bool = False
     """As in the paper: keep the best third of the words, and merge those that adjoin, in place of `candidates`."""
 
     def weigh(self, counts: Graph) -> Graph:
-        return (counts > 0).astype(float)
+        return cast("Graph", (counts > 0).astype(float))
+
+    def rank(self, article: Article, tokens: Tokens) -> Scored:
+        phrases, scores = super().rank(article, tokens)
+        if self.ties == "later":
+            return Scored.relative(phrases, scores + 1e-9 * first_mentions(phrases)[0])
+        return Scored(phrases, scores)
 
     def sum_up(self, tokens: Tokens, content: ContentWords, words: WordScores) -> Scored:
         if not self.top_third:
@@ -111,16 +119,14 @@ class CollabRank(SingleRank, frozen=True, kw_only=True):
     """Wan and Xiao, 2008. SingleRank on one graph for each story. An article outside the corpus stands alone."""
 
     needs_corpus: ClassVar[bool] = True
-
-    def corpus_for(self, articles: Sequence[Article], reference: Sequence[Article] | None) -> Sequence[Article]:
-        """Only an article that was linked has a story, so the articles join the reference corpus."""
-        return list({identity(article): article for article in [*(reference or ()), *articles]}.values())
+    needs_input_in_corpus: ClassVar[bool] = True
 
     def ranker(self, context: Context) -> Ranker:
         walked: dict[tuple[str, int], WordScores] = {}
+        texts = list(map(self.content_words, context.tokenised()))
         for story in _stories(context):
-            texts = [self.content_words(tokenise(article, context.words)) for article in story]
-            walked |= dict.fromkeys(map(identity, story), self.walk(ContentWords.join(texts, self.window)))
+            words = self.walk(ContentWords.join([texts[place] for place in story], self.window))
+            walked |= {identity(context.corpus[place]): words for place in story}
 
         def rank(article: Article, tokens: Tokens) -> Scored:
             content = self.content_words(tokens)
@@ -129,19 +135,19 @@ class CollabRank(SingleRank, frozen=True, kw_only=True):
         return rank
 
 
-def _stories(context: Context) -> list[list[Article]]:
-    """The corpus's stories of two articles or more."""
+def _stories(context: Context) -> list[list[int]]:
+    """The corpus's stories of two articles or more, as places in it."""
     if len(context.corpus) < 2:
         return []
     from kpe_core.pipeline import link  # no other method needs the linker
 
     numbered = [
-        msgspec.structs.replace(article, id=str(number), embargo_until=None)
-        for number, article in enumerate(context.corpus)
+        msgspec.structs.replace(article, id=str(place), embargo_until=None)
+        for place, article in enumerate(context.corpus)
     ]
     stories = defaultdict(list)
-    for number, linked in link(numbered, model=context.model, words=context.words).items():
-        stories[linked.story_id].append(context.corpus[int(number)])
+    for place, linked in link(numbered, model=context.model, words=context.words).items():
+        stories[linked.story_id].append(int(place))
     return [story for story in stories.values() if len(story) > 1]
 
 
