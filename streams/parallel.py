@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
@@ -27,7 +27,7 @@ _worker_function: Callable[[Any], Any]
 
 def ordered_map(
     function: Callable[[T], R], build: Callable[[], Callable[[T], R]], items: Iterable[T], jobs: int
-) -> Iterator[R]:
+) -> Generator[R, None, None]:
     """`map(function, items)` in `jobs` processes, this one among them.
 
     Each worker calls `build` for a `function` of its own, so `build`, the items and the results must pickle.

@@ -1,0 +1,85 @@
+"""`kpe process`: the service's pipeline on a file, with no servers."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import click
+
+from kpe_core.article import Article
+from streams.cli import options
+from streams.cli.output import write_events
+from streams.cli.terminal import counted, note
+from streams.intake.files import Refusal
+
+if TYPE_CHECKING:
+    from kpe_core.analysis import Analyser, Document
+    from kpe_core.text.house_words import HouseWords
+
+
+@click.command()
+@options.input_file
+@options.model
+@options.house_words
+@options.window
+@options.jobs
+def process(
+    file: BinaryIO,
+    encoding: str,
+    model_path: Path | None,
+    keep_words: Path | None,
+    block_words: Path | None,
+    window_articles: int,
+    window_days: int,
+    jobs: int,
+) -> None:
+    """Print the events that the service would publish for FILE, or standard input.
+
+    It needs no servers and keeps nothing. A subject's last event is its final state.
+    """
+    from kpe_core.linking.settings import LinkSettings
+    from kpe_core.model.folder import Model
+    from kpe_core.pipeline import Pipeline
+    from kpe_core.text.house_words import HouseWords
+    from streams.parallel import ordered_map
+
+    started, words = time.perf_counter(), HouseWords.read(keep_words, block_words)
+    settings = LinkSettings(window_articles=window_articles, window_days=window_days)
+    pipeline = Pipeline(Model.load(model_path), settings, words)
+    lines = ((record.line, record.article) for record in options.accepted_records(file, encoding))
+    results = ordered_map(partial(_analyse, pipeline.analyser), partial(_worker, model_path, words), lines, jobs)
+    accepted = published = 0
+    with closing(pipeline.linker), closing(results):
+        for result in results:
+            if isinstance(result, Refusal):
+                options.report_refusal(getattr(file, "name", "<stdin>"), result)
+                continue
+            write_events(events := pipeline.link(result))
+            accepted, published = accepted + 1, published + len(events)
+        write_events(events := pipeline.finish())
+
+    stats = pipeline.linker.stats()
+    note(
+        f"{counted(accepted, 'record')} accepted, {options.refused_count():,} refused, "
+        f"{stats.held:,} still under embargo; "
+        f"{counted(stats.articles, 'article')} in {counted(stats.stories, 'story', 'stories')}; "
+        f"{counted(published + len(events), 'event')} in {time.perf_counter() - started:.1f} s"
+    )
+
+
+def _analyse(analyser: "Analyser", numbered: tuple[int, Article]) -> "Document | Refusal":
+    line, article = numbered
+    try:
+        return analyser(article)
+    except Exception as error:  # as in the service, one article must not stop the rest
+        return Refusal(line, "analysis_failed", f"the analysis raised {type(error).__name__}")
+
+
+def _worker(model_path: Path | None, words: "HouseWords") -> "Callable[[tuple[int, Article]], Document | Refusal]":
+    from kpe_core.analysis import Analyser
+    from kpe_core.model.folder import Model
+
+    return partial(_analyse, Analyser(Model.load(model_path), words))
