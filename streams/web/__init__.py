@@ -1,0 +1,1 @@
+"""The story page, and the read-only JSON API that it stands on."""

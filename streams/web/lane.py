@@ -1,0 +1,43 @@
+"""Blocking work for the page, kept off the event loop and out of the threads that the stream uses."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import msgspec
+
+from streams.web.errors import ApiError
+
+
+class Lane:
+    """A few threads and a short queue, past which a request is turned away at once.
+
+    Python's threads share one core. So after each job, a thread rests for `rest` times the processor time it took.
+    """
+
+    def __init__(self, name: str, threads: int, places: int, rest: float) -> None:
+        self._threads = ThreadPoolExecutor(threads, name)
+        self._places, self._rest = places, rest
+        self._resting_until = 0.0
+
+    async def answer(self, job: Callable[[], object]) -> bytes:
+        """The job's result, as JSON."""
+        if not self._places:
+            raise ApiError(429, "busy", "too many requests are waiting; try again in a moment")
+        self._places -= 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, self._work, job)
+        finally:
+            self._places += 1
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def _work(self, job: Callable[[], object]) -> bytes:
+        time.sleep(max(self._resting_until - time.monotonic(), 0))
+        started = time.thread_time()
+        try:
+            return msgspec.json.encode(job())
+        finally:
+            self._resting_until = time.monotonic() + (time.thread_time() - started) * self._rest
