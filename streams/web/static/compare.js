@@ -24,12 +24,24 @@ function comparison(pasted, results) {
   const row = (result, place) => {
     const choice = h("input", { type: "radio", name: "method", checked: place === 0 && "" });
     choice.onchange = () => mark(result);
-    const phrases = result.keyphrases.map(({ text, key }) => h(agreed(key) ? "span.chip.agreed" : "span.chip", {}, text));
-    return h("label", {}, h("span.method", {}, choice, result.method), h("span.chips", {}, phrases.length ? phrases : "なし"));
+    const phrases = result.keyphrases.map(({ text, key }) =>
+      h(agreed(key) ? "span.chip.agreed" : "span.chip", {}, text),
+    );
+    return h(
+      "label",
+      {},
+      h("span.method", {}, choice, result.method),
+      h("span.chips", {}, phrases.length ? phrases : "なし"),
+    );
   };
   if (!keys.length) return notice("キーフレーズが見つかりません", "名詞を含む日本語の文章を入力してください。");
   mark(results[0]);
-  const methods = h("section", {}, h("p.lead", {}, "左ほど上位です。色の付いた語句は、過半数の手法が選びました。"), h("div.methods", {}, results.map(row)));
+  const methods = h(
+    "section",
+    {},
+    h("p.lead", {}, "左ほど上位です。色の付いた語句は、過半数の手法が選びました。"),
+    h("div.methods", {}, results.map(row)),
+  );
   return h("div.columns", {}, methods, preview);
 }
 
@@ -37,10 +49,21 @@ export const compare = {
   load: async () => null,
   render() {
     const title = h("input", { autocomplete: "off" });
-    const body = h("textarea", { rows: 6, required: "", autocomplete: "off", placeholder: "ここに記事を貼り付けてください" });
+    const body = h("textarea", {
+      rows: 6,
+      required: "",
+      autocomplete: "off",
+      placeholder: "ここに記事を貼り付けてください",
+    });
     const submit = h("button.primary", {}, "比べる");
     const example = h("button", { type: "button" }, "架空の例文で試す");
-    const form = h("form.paste", {}, h("label", {}, "見出し（任意）", title), h("label", {}, "本文", body), h("p", {}, submit, example));
+    const form = h(
+      "form.paste",
+      {},
+      h("label", {}, "見出し（任意）", title),
+      h("label", {}, "本文", body),
+      h("p", {}, submit, example),
+    );
     const output = h("div", { "aria-live": "polite" });
     example.onclick = () => {
       [title.value, body.value] = [EXAMPLE.title, EXAMPLE.body];
@@ -57,7 +80,11 @@ export const compare = {
       }
       submit.disabled = example.disabled = false;
     };
-    const lead = h("p.lead", {}, "貼り付けた文章から、手法ごとにキーフレーズを抜き出します。文章はどこにも保存しません。");
+    const lead = h(
+      "p.lead",
+      {},
+      "貼り付けた文章から、手法ごとにキーフレーズを抜き出します。文章はどこにも保存しません。",
+    );
     return ["手法を比べる", h("h1", {}, "手法を比べる"), lead, form, output];
   },
 };

@@ -22,8 +22,12 @@ function draw([title, ...content]) {
 }
 
 function failure(error) {
-  if (error.code === "not_found") return ["見つかりません", notice("見つかりません", error.message, h("a", { href: "#/" }, "ストーリーの一覧へ"))];
-  return ["表示できません", notice("表示できません", error.message, error.code !== "bad_request" && "自動で再試行します。")];
+  if (error.code === "not_found")
+    return ["見つかりません", notice("見つかりません", error.message, h("a", { href: "#/" }, "ストーリーの一覧へ"))];
+  return [
+    "表示できません",
+    notice("表示できません", error.message, error.code !== "bad_request" && "自動で再試行します。"),
+  ];
 }
 
 async function show() {
@@ -41,7 +45,10 @@ async function show() {
   main.ariaBusy = "true";
 
   async function refresh() {
-    const [data, error] = await view.load(query).then((data) => [data], (error) => [null, error]);
+    const [data, error] = await view.load(query).then(
+      (data) => [data],
+      (error) => [null, error],
+    );
     if (!here) return;
     // A passing outage leaves the page up. A withdrawal does not.
     stale.hidden = !(error && drawn && error.code !== "not_found");

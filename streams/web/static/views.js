@@ -10,7 +10,13 @@ function storyCard({ story_id, size, keyphrases, latest }) {
   return h(
     size > 1 ? "li.card.running" : "li.card",
     {},
-    h("p.meta", {}, h("span.count", {}, `${size.toLocaleString("ja")}本`), time(latest.published_at), size > 1 && storyLink(story_id, "経緯を見る →")),
+    h(
+      "p.meta",
+      {},
+      h("span.count", {}, `${size.toLocaleString("ja")}本`),
+      time(latest.published_at),
+      size > 1 && storyLink(story_id, "経緯を見る →"),
+    ),
     h("h2", {}, headline(latest)),
     chips(texts(keyphrases.slice(0, 5))),
   );
@@ -20,7 +26,8 @@ export const stories = {
   load: (query) => get("stories", { ...query, limit: PAGE }),
   render({ stories, next_offset }, query) {
     const size = query.min_size ?? "1";
-    const tab = (min_size, label) => h("a", { href: route("stories", { min_size }), "aria-current": size === min_size && "true" }, label);
+    const tab = (min_size, label) =>
+      h("a", { href: route("stories", { min_size }), "aria-current": size === min_size && "true" }, label);
     const nothing =
       size === "1" && !Number(query.offset)
         ? notice("まだ記事がありません", ["記事を送ると、ここに自動で並びます：", h("code", {}, "kpe publish FILE")])
@@ -30,7 +37,12 @@ export const stories = {
       h(
         "div.heading",
         {},
-        h("div", {}, h("h1", {}, "ストーリー"), h("p.lead", {}, "同じ出来事の記事をまとめ、新しい順に自動で更新します。")),
+        h(
+          "div",
+          {},
+          h("h1", {}, "ストーリー"),
+          h("p.lead", {}, "同じ出来事の記事をまとめ、新しい順に自動で更新します。"),
+        ),
         h("nav.tabs", { "aria-label": "絞り込み" }, tab("1", "すべて"), tab("2", "2本以上")),
       ),
       stories.length ? h("ol.cards", {}, stories.map(storyCard)) : nothing,
@@ -68,7 +80,10 @@ export const phrase = {
     h("h1", {}, query.q),
     articles.length
       ? timeline(articles, (article) => storyLink(article.story_id, "経緯を見る →"))
-      : notice("記事が見つかりません", "キーフレーズ全体が一致する記事を探します。全角と半角、大文字と小文字は区別しません。"),
+      : notice(
+          "記事が見つかりません",
+          "キーフレーズ全体が一致する記事を探します。全角と半角、大文字と小文字は区別しません。",
+        ),
     pager("phrase", query, next_offset),
   ],
 };
@@ -83,12 +98,17 @@ function relatedLists(related, keyphrases) {
       {},
       h("p.meta", {}, time(item.published_at), !item.same_story && h("span.aside", {}, "別のストーリー")),
       headline(item),
-      chips(item.shared.map((key) => spelling.get(key) ?? key)),
+      item.shared.length > 0 &&
+        h("p.lead", {}, `共通：${item.shared.map((key) => spelling.get(key) ?? key).join("、")}`),
     );
-  if (!related.length) return h("section", {}, h("h2", {}, "関連記事"), h("p.lead", {}, "関連する記事はまだありません。"));
+  if (!related.length)
+    return h("section", {}, h("h2", {}, "関連記事"), h("p.lead", {}, "関連する記事はまだありません。"));
   return Object.entries(RELATIONS).map(([relation, label]) => {
     const items = related.filter((item) => item.relation === relation);
-    return items.length > 0 && h("section", { "data-relation": relation }, h("h2", {}, label), h("ol.related", {}, items.map(row)));
+    return (
+      items.length > 0 &&
+      h("section", { "data-relation": relation }, h("h2", {}, label), h("ol.related", {}, items.map(row)))
+    );
   });
 }
 
@@ -100,12 +120,20 @@ export const article = {
   load: (query) => Promise.all([get("article", query), get("related", query)]),
   render([article, { related }]) {
     const { title, body, keyphrases } = article;
-    const scored = ({ text, score }) => h("li", {}, chip(text), h("meter", { value: score, title: score.toFixed(2), "aria-label": "スコア" }));
+    const scored = ({ text, score }) =>
+      h("li", {}, chip(text), h("meter", { value: score, title: score.toFixed(2), "aria-label": "スコア" }));
     const text = h(
       "article",
       {},
       h("h1", {}, title.trim() ? highlighted(title, "title", keyphrases) : titleOf(article)),
-      h("p.meta", {}, time(article.published_at), article.source && h("span", {}, article.source), original(article.url), storyLink(article.story_id, "経緯を見る →")),
+      h(
+        "p.meta",
+        {},
+        time(article.published_at),
+        article.source && h("span", {}, article.source),
+        original(article.url),
+        storyLink(article.story_id, "経緯を見る →"),
+      ),
       h("div.body", {}, highlighted(body, "body", keyphrases)),
       h("h2", {}, "キーフレーズ"),
       keyphrases.length ? h("ol.scores", {}, keyphrases.map(scored)) : h("p.lead", {}, "キーフレーズはありません。"),
