@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import re
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -18,6 +19,7 @@ from streams.intake.record import Fields, to_article, to_fields
 from streams.intake.tables import read_header, split_table
 
 _LINES_BEFORE_HEADER = 50
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # NUL, and what undecodable bytes are kept as
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 
@@ -93,8 +95,6 @@ def _split(lines: Iterator[tuple[int, str]], codec: str) -> Iterator[Piece]:
         if not (text := line.strip(BLANK)):
             continue
         before.append((number, line))
-        if "\0" in text[:2]:  # UTF-16, whose lines would each be refused
-            break
         if text[0] == "{" or opens_array(text):
             return split_json(chain(before, lines))
         if header := read_header(line):
@@ -104,7 +104,7 @@ def _split(lines: Iterator[tuple[int, str]], codec: str) -> Iterator[Piece]:
     if not before:
         return iter(())
     message = "the file is neither JSON nor CSV or TSV with an id column, so none of it was read"
-    readable = all(line.replace("\0", "\ud800").encode(errors="ignore").decode() == line for _, line in before)
+    readable = not any(_NOT_TEXT.search(line) for _, line in before)
     return iter(
         [Piece(before[0][0], "", flaw=RefusedError("unknown_format", message) if readable else _misencoded(codec))]
     )

@@ -38,7 +38,7 @@ def _choose(fields: dict[str, Any], single: str, plural: str) -> Text | None:
         if name == single or name.startswith(f"{single}_"):
             is_html = _is_html(name)
             # Any other suffix names a role (headline_short), or is no text at all (body_length).
-            if name == single or is_html is not None or isinstance(value, str):
+            if name == single or is_html is not None or ("uri" in fields and isinstance(value, str)):
                 role = name if is_html is None and name != single else None
                 choices.append((role, Text(single, value, is_html)))
     choices = [(role, text) for role, text in choices if text.value not in (None, "")]

@@ -6,6 +6,7 @@ Refusals are logged, and an article may be under embargo, so their messages neve
 import json
 import math
 import re
+import unicodedata
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -84,7 +85,7 @@ def to_fields(text: str, flaw: RefusedError | None) -> Fields:
 
 def field_name(sent: str) -> str:
     """The name that a field or column goes by here: ninjs 3 is ninjs 2 in camel case."""
-    name = sent.strip().lower()
+    name = _plain(sent)
     return _RESPELT.get(name.replace(" ", "").replace("-", ""), name)
 
 
@@ -135,6 +136,11 @@ def _first(fields: Fields, names: tuple[str, ...]) -> tuple[str, Any]:
     return names[0], None
 
 
+def _plain(word: str) -> str:
+    """Width, case and padding do not count in a name or a status."""
+    return unicodedata.normalize("NFKC", word).strip().lower() if len(word) < 100 else word
+
+
 def _string(name: str, value: object, limit: int) -> str:
     if value is None:
         return ""
@@ -165,7 +171,7 @@ def _status(fields: Fields) -> Status:
     name, value = _first(fields, STATUS)
     if value is None:
         return "usable"
-    if isinstance(value, str) and (status := _STATUSES.get(value.strip().lower())):
+    if isinstance(value, str) and (status := _STATUSES.get(_plain(value))):
         return status
     raise RefusedError("invalid_status", f"{name} must be usable, withheld or canceled")
 

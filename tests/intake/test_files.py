@@ -76,6 +76,7 @@ def test_an_unknown_encoding(name):
     [
         *(
             "oops",
+            "\0\0\0",
             "{",
             '{"id": "x", "title": "雨',
             '{"id": "x", "tags": ["a",',

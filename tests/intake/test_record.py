@@ -73,6 +73,7 @@ def test_ninjs(item):
 
 def test_a_declared_type_decides_whether_text_is_html():
     assert parse({"uri": "u", "body_text": "<p>を使う</p>"}).body == "<p>を使う</p>"
+    assert parse({"id": "a", "title": "雨", "body_class": "wide"}).body == ""
     assert parse({"uri": "u", "body_html": "R&amp;D"}).body == "R&D"
     assert parse({"uri": "u", "title": "仮見出し", "body_text": "雨"}).title == ""
 
@@ -88,7 +89,7 @@ def test_only_a_numeric_version_counts(sent, version):
     assert parse(GOOD | {"version": sent}).version == version
 
 
-@pytest.mark.parametrize("name", ["embargoUntil", "Embargo_Until", "embargoed"])
+@pytest.mark.parametrize("name", ["embargoUntil", "Embargo_Until", "ｅｍｂａｒｇｏ＿ｕｎｔｉｌ", "embargoed"])
 def test_an_embargo_is_kept_under_its_other_names(name):
     assert parse(GOOD | {name: THIRD.isoformat()}).embargo_until == THIRD
 
@@ -146,6 +147,10 @@ def test_a_withdrawal_survives_a_flaw_in_what_it_does_not_need(flaw):
 def test_a_withdrawal_survives_bad_bytes_and_keeps_its_place_among_versions():
     article = parse(b'{"uri": "u", "pubStatus": "Cancelled", "version": "3", "headline": "\xff"}')
     assert (article.id, article.status, article.version) == ("u", "canceled", 3)
+
+
+def test_a_status_may_be_typed_in_full_width():
+    assert parse({"id": "a", "status": "Ｗｉｔｈｈｅｌｄ　"}).status == "withheld"
 
 
 def test_the_id_of_a_refused_record():
