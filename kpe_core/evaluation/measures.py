@@ -72,7 +72,7 @@ def _of_phrases(labels: LabelledSet, phrases: list[list[str]]) -> Iterator[tuple
     members = [place for story in stories for place in story]
     titles = [comparable(article.title) for article in labels.articles]
     texts = [f"{title}\n{comparable(article.body)}" for title, article in zip(titles, labels.articles, strict=True)]
-    tops = {depth: [_useful(own[:depth], text) for own, text in zip(phrases, texts, strict=True)] for depth in DEPTHS}
+    tops = {depth: [useful(own[:depth], text) for own, text in zip(phrases, texts, strict=True)] for depth in DEPTHS}
 
     sharing = {depth: _sharing(stories, tops[depth], members, depth) for depth in DEPTHS}
     for depth in DEPTHS:
@@ -90,14 +90,14 @@ def _of_phrases(labels: LabelledSet, phrases: list[list[str]]) -> Iterator[tuple
     yield "whole share", ratio((sum(phrase in free for phrase in used), len(used)) for used in uses)
 
 
-def _useful(phrases: list[str], text: str) -> list[str]:
+def useful(phrases: list[str], text: str) -> list[str]:
     """Leave out what wastes its slot: a phrase that is absent, a bare number or date, or nested with a better one."""
-    useful: list[str] = []
+    kept: list[str] = []
     for phrase in phrases:
-        nested = any(phrase in better or better in phrase for better in useful)
+        nested = any(phrase in better or better in phrase for better in kept)
         if phrase and phrase in text and not nested and not _NUMBER_OR_DATE.fullmatch(phrase):
-            useful.append(phrase)
-    return useful
+            kept.append(phrase)
+    return kept
 
 
 def _sharing(stories: list[list[int]], tops: list[list[str]], rivals: Sequence[int], depth: int) -> Floats:

@@ -46,12 +46,16 @@ class TfIdfPhrase(PhraseMethod, frozen=True, kw_only=True):
         background = context.background
 
         def rank(article: Article, tokens: Tokens) -> Scored:
-            ids, word, counts = np.unique(tokens.word, return_inverse=True, return_counts=True)
+            content = self.content(tokens).nonzero()[0]
+            content = content[tokens.word[content].argsort()]  # sorted ids are much quicker to look up
+            ids = tokens.word[content]
             idf = frequencies.idf(ids, background)
             if background:  # it counts only what could be a keyphrase, so 市 and 年 would pass for rare
                 idf *= np.isin(ids, find_candidates(tokens).ids)
+            by_token = np.zeros(len(tokens))
+            by_token[content] = (ids.searchsorted(ids, "right") - ids.searchsorted(ids)) * idf
             found = self.phrases(tokens)
-            return Scored.relative(found, sum_over_words(found, (counts * idf)[word] * self.content(tokens)))
+            return Scored.relative(found, sum_over_words(found, by_token))
 
         return rank
 

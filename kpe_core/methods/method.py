@@ -68,7 +68,7 @@ class Context:
             yield tokens
 
     def tokenise(self, article: Article) -> Tokens:
-        return (self._kept and self._kept.pop(identity(article), None)) or tokenise(article, self.words)
+        return self._kept.pop(identity(article), None) or tokenise(article, self.words)
 
 
 class Method(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -1,13 +1,13 @@
 """NF-IDF (Okura and Ono): a phrase is good if an article's nearest neighbours have it and the corpus does not."""
 
-from collections.abc import Iterable
-from typing import Annotated, ClassVar, Literal
+from collections.abc import Iterable, Iterator
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 import msgspec
 import numpy as np
 from annoy import AnnoyIndex
 
-from kpe_core.arrays import Floats, Ids, Ints
+from kpe_core.arrays import Floats, Ids, Ints, find
 from kpe_core.article import Article
 from kpe_core.methods.frequencies import DocumentFrequencies
 from kpe_core.methods.method import Context, Method, Ranker, Scored, identity
@@ -29,27 +29,50 @@ class NfIdf(Method, frozen=True, kw_only=True):
 
     neighbours: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 10
     """The paper's M."""
+    shortlist: Annotated[int, msgspec.Meta(ge=0, le=10_000)] = 0
+    """Take this many by the encoder, which blurs names, and keep the M of them that are closest by TF-IDF."""
     candidates: Literal["compounds", "parts"] = "compounds"
 
     def ranker(self, context: Context) -> Ranker:
         model, background = context.model, context.background
-
-        def analyse(tokens: Tokens) -> tuple[Candidates, Floats]:
-            parts = find_candidates(tokens)
-            weights = model.background.weights(parts.counts, model.background.lookup(parts.ids))
-            return parts, model.encoder.encode(parts.ids, weights)
-
-        near = Neighbourhood((parts.ids, vector) for parts, vector in map(analyse, context.tokenised()))
         places = {identity(article): place for place, article in enumerate(context.corpus)}
+        bags: list[_Bag] = []
+
+        def analyse(tokens: Tokens) -> tuple[Candidates, _Bag, Floats]:
+            parts = find_candidates(tokens)
+            bag = _Bag(parts.ids, model.background.weights(parts.counts, model.background.lookup(parts.ids)))
+            return (
+                compounds(tokens, parts) if self.candidates == "compounds" else parts,
+                bag,
+                model.encoder.encode(*bag),
+            )
+
+        def read_corpus() -> Iterator[tuple[Ids, Floats]]:
+            for phrases, bag, vector in map(analyse, context.tokenised()):
+                if self.shortlist:
+                    bags.append(bag)
+                yield phrases.ids, vector
+
+        near = Neighbourhood(read_corpus())
 
         def rank(article: Article, tokens: Tokens) -> Scored:
-            parts, vector = analyse(tokens)
-            phrases = compounds(tokens, parts) if self.candidates == "compounds" else parts
-            holders = near.holders(phrases.ids, vector, self.neighbours, places.get(identity(article)))
-            frequency = holders + _TIE_BREAK * phrases.counts / phrases.counts.max(initial=1)
+            phrases, bag, vector = analyse(tokens)
+            nearest = near.nearest(vector, max(self.neighbours, self.shortlist), places.get(identity(article)))
+            if self.shortlist:
+                nearest = sorted(nearest, key=lambda place: -bag.cosine(bags[place]))[: self.neighbours]
+            frequency = near.count(phrases.ids, nearest) + _TIE_BREAK * phrases.counts / phrases.counts.max(initial=1)
             return Scored.relative(phrases, frequency * near.frequencies.idf(phrases.ids, background))
 
         return rank
+
+
+class _Bag(NamedTuple):
+    ids: Ids
+    weights: Floats
+
+    def cosine(self, other: "_Bag") -> float:
+        at, shared = find(self.ids, other.ids)
+        return float(self.weights[at] * shared @ other.weights)
 
 
 class Neighbourhood:
@@ -80,7 +103,10 @@ class Neighbourhood:
 
     def holders(self, ids: Ids, vector: Floats, neighbours: int = 10, own: int | None = None) -> Ints:
         """NF: how many of the nearest articles have each phrase. Times `frequencies.idf(ids)`, it is NF-IDF."""
-        theirs = np.concatenate([ids[:0], *(self._phrases[place] for place in self.nearest(vector, neighbours, own))])
+        return self.count(ids, self.nearest(vector, neighbours, own))
+
+    def count(self, ids: Ids, places: list[int]) -> Ints:
+        theirs = np.concatenate([ids[:0], *(self._phrases[place] for place in places)])
         theirs.sort()
         return theirs.searchsorted(ids, "right") - theirs.searchsorted(ids)
 

@@ -27,13 +27,17 @@ class Topics(NamedTuple):
     def best_of_each(self, merit: Floats | Ints | None = None) -> Ints:
         """For each topic, its phrase of most merit, and of those the earliest."""
         first, _ = first_mentions(self.phrases)
-        order = np.lexsort((first, self.of) if merit is None else (first, -merit, self.of))
-        return order[np.diff(self.of[order], prepend=-1) > 0]
+        return np.lexsort((first, self.of) if merit is None else (first, -merit, self.of))[self._starts()]
 
     def sum_rows(self, matrix: Floats) -> Floats:
         """From (phrases, n) to (topics, n)."""
-        order = self.of.argsort()
-        return np.add.reduceat(matrix[order], np.diff(self.of[order], prepend=-1).nonzero()[0])
+        return np.add.reduceat(matrix[self.of.argsort()], self._starts())
+
+    def _starts(self) -> Ints:
+        """Where each topic starts, once the phrases are sorted by topic."""
+        sizes = np.bincount(self.of)
+        starts: Ints = sizes.cumsum() - sizes
+        return starts
 
 
 class TopicMethod(PhraseMethod, frozen=True, kw_only=True):
@@ -57,16 +61,22 @@ class TopicMethod(PhraseMethod, frozen=True, kw_only=True):
         return Topics(phrases, topic, distances, _closeness(phrases, self.window) * (topic[:, None] != topic))
 
     def _cluster(self, tokens: Tokens, phrases: Candidates, distances: Floats) -> Ints:
-        if len(phrases) < 2:
+        if np.count_nonzero(distances <= self.threshold) == len(phrases):  # each is close only to itself
             return np.arange(len(phrases))
-        from scipy.cluster.hierarchy import fcluster, linkage  # slow to import
+        from scipy.cluster.hierarchy import linkage  # slow to import
 
         # Equal distances are common, and merge in the order given. Alphabetical order is what pke gives.
-        keys = list(map(tokens.key, *first_mentions(phrases)))
+        keys = list(map(tokens.key, *(at.tolist() for at in first_mentions(phrases))))
         order = np.array(sorted(range(len(keys)), key=keys.__getitem__))
-        pairs = distances[order][:, order][~np.tri(len(order), dtype=bool)]
+        merges = linkage(distances[order][:, order][~np.tri(len(order), dtype=bool)], self.linkage)
+        # scipy's fcluster would do the rest, but spends longer checking its input than all of this takes.
+        merged = merges[merges[:, 2] <= self.threshold, :2].astype(int).tolist()
+        root = list(range(len(order) + len(merged)))
+        for group, (left, right) in reversed(list(enumerate(merged, len(order)))):
+            root[left] = root[right] = root[group]
+        numbers: dict[int, int] = {}
         topic = np.empty_like(order)
-        topic[order] = fcluster(linkage(pairs, self.linkage), self.threshold, "distance") - 1
+        topic[order] = [numbers.setdefault(group, len(numbers)) for group in root[: len(order)]]
         return topic
 
 

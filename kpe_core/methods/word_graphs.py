@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypeAlias, cast
 
 import msgspec
@@ -145,8 +146,9 @@ def _stories(context: Context) -> list[list[int]]:
         msgspec.structs.replace(article, id=str(place), embargo_until=None)
         for place, article in enumerate(context.corpus)
     ]
+    model = replace(context.model, tagger=None)  # stories hardly depend on the tagger, and it is a third of the cost
     stories = defaultdict(list)
-    for place, linked in link(numbered, model=context.model, words=context.words).items():
+    for place, linked in link(numbered, model=model, words=context.words).items():
         stories[linked.story_id].append(int(place))
     return [story for story in stories.values() if len(story) > 1]
 

@@ -20,6 +20,7 @@ from kpe_core.model.folder import Model
 from kpe_core.text.house_words import HouseWords
 from streams import samples
 from streams.cli import method_options, options
+from streams.cli.method_options import file_name
 from streams.cli.output import write
 from streams.cli.terminal import note
 from streams.intake.files import Refusal, read_records
@@ -73,7 +74,7 @@ def evaluate(
     for path in filter(None, (json_path, html_path)):
         if not path.parent.is_dir():
             raise click.UsageError(f"cannot write {path}: there is no folder {path.parent}")
-        if path.exists() and any(Path(f.name).resolve() == path.resolve() for f in (file, corpus) if f):
+        if path.exists() and any(Path(file_name(f)).resolve() == path.resolve() for f in (file, corpus) if f):
             raise click.UsageError(f"writing {path} would overwrite the articles")
     try:
         swept = {name: values.split(",") for name, values in sweeps.items()}
@@ -84,7 +85,7 @@ def evaluate(
     if use_samples or (not named and sys.stdin.isatty()):
         name, content, encoding = "the bundled samples (invented, model-labelled)", samples.PATH.read_bytes(), "utf-8"
     else:
-        name, content = Path(file.name).name, file.read()
+        name, content = Path(file_name(file)).name, file.read()
     labels = LabelledSet(_read_labelled(name, content, encoding))
     note(f"{name}: {describe(labels)}")
     reference = method_options.read_corpus(corpus, encoding)

@@ -31,9 +31,13 @@ def by_name(_: click.Context, __: click.Parameter, assignments: Iterable[str]) -
     return values
 
 
+def file_name(file: BinaryIO) -> str:
+    return getattr(file, "name", "<stdin>")
+
+
 def read_corpus(file: BinaryIO | None, encoding: str) -> list[Article] | None:
     if file is None:
         return None
     if not (articles := [record.article for record in accepted_records(file, encoding)]):
-        raise ValueError(f"the corpus {file.name} has no articles")
+        raise ValueError(f"the corpus {file_name(file)} has no articles")
     return articles
