@@ -1,0 +1,52 @@
+"""`kpe serve`"""
+
+from pathlib import Path
+
+import click
+
+from streams import settings
+from streams.cli import options
+
+
+@click.command()
+@settings.cluster
+@settings.redis
+@settings.http
+@options.model
+@options.house_words
+@options.window
+@options.setting(
+    "--session-timeout",
+    type=click.FloatRange(1, 30),
+    default=10,
+    help="Seconds of silence before Kafka gives a worker's share to the others.",
+)
+@settings.log_level
+def serve(
+    cluster: settings.Cluster,
+    redis_url: str,
+    http: str,
+    http_token: str | None,
+    model_path: Path | None,
+    keep_words: Path | None,
+    block_words: Path | None,
+    window_articles: int,
+    window_days: int,
+    session_timeout: float,
+    log_level: str,
+) -> None:
+    """Run a worker and its HTTP port, until SIGTERM or Ctrl-C.
+
+    Start as many as you need. All analyse, one links, and another takes over if it stops.
+    """
+    from kpe_core.linking.settings import LinkSettings
+    from kpe_core.text.house_words import HouseWords
+    from streams import logs
+    from streams.redis_store import RedisStore
+    from streams.service.worker import Worker, WorkerSettings
+
+    logs.configure(log_level)
+    words = HouseWords.read(keep_words, block_words)
+    linking = LinkSettings(window_articles=window_articles, window_days=window_days)
+    chosen = WorkerSettings(cluster, http, http_token, model_path, words, linking, session_timeout)
+    Worker(chosen, RedisStore(redis_url, cluster.prefix)).run()

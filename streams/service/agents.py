@@ -1,0 +1,192 @@
+"""The two Faust agents. Each has an app and a consumer group of its own, so that neither holds the other up."""
+
+import asyncio
+import time
+from abc import abstractmethod
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import faust
+from aiokafka import TopicPartition  # type: ignore[import-untyped]
+from faust.types import StreamT
+
+from streams.redis_store import FencedError, StoreFormatError
+from streams.service.analysing import Analysing
+from streams.service.feed import Batch, Feed
+from streams.service.health import Health
+from streams.service.linking import Linking, Writer
+from streams.service.metrics import Consumer
+from streams.service.records import LogFormatError
+from streams.service.topics import ARTICLES, LOG
+from streams.settings import Cluster
+
+T = TypeVar("T")
+
+RETRY = 1
+"""Seconds between attempts at a batch."""
+FATAL = LogFormatError, StoreFormatError
+"""The worker exits on these, so that a newer one can take over."""
+
+
+class Agent(faust.App):
+    """An app with one agent, which gives each batch of its topic to `handle` until that succeeds."""
+
+    group: Consumer
+    suffix: str
+
+    class BootStrategy(faust.app.BootStrategy):
+        enable_kafka_producer = False  # It swallows the error that tells a writer it has been fenced.
+
+    def __init__(self, cluster: Cluster, session_timeout: float, health: Health) -> None:
+        super().__init__(
+            cluster.name(self.group),
+            web_enabled=False,
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            key_serializer="raw",
+            value_serializer="raw",
+            broker_commit_interval=0.5,
+            loop=asyncio.get_running_loop(),
+        )
+        self.source, self.health = cluster.name(self.suffix), health
+        self._thread = ThreadPoolExecutor(1, self.group)
+        self._options = _consumer_options(cluster, self.group, session_timeout)
+        self.agent(self.topic(self.source, acks=False), name=self.group)(self._consume)
+        health.report(self.group, "joining its consumer group")
+
+    @property
+    def feed(self) -> Feed:
+        return cast(Feed, self.consumer)
+
+    @abstractmethod
+    async def handle(self, batch: Batch) -> None: ...
+
+    @abstractmethod
+    def release(self) -> None:
+        """Free what the stage holds. It blocks."""
+
+    async def off_loop(self, call: Callable[..., T], *arguments: Any) -> T:
+        return await self.loop.run_in_executor(self._thread, call, *arguments)
+
+    async def _consume(self, stream: StreamT[bytes]) -> None:
+        try:
+            async for batch in self.feed.batches(stream):
+                try:
+                    await self.handle(batch)
+                except FATAL:
+                    raise
+                except Exception as error:
+                    self.health.report(self.group, error)
+                    await asyncio.sleep(RETRY)
+        except Exception as error:  # Faust would start the agent again at once, and say nothing.
+            self._crash(error)
+
+    async def on_first_start(self) -> None:
+        """There are no tables, so no folder is made for them."""
+
+    def _new_consumer(self) -> Feed:
+        return Feed(
+            self.transport,
+            callback=self.topics.on_message,
+            on_partitions_revoked=self._on_partitions_revoked,
+            on_partitions_assigned=self._on_partitions_assigned,
+            beacon=self.beacon,
+            loop=self.loop,
+            options=self._options,
+            commits=self.group == "analyse",  # The linker's offset goes in one transaction with its events.
+        )
+
+
+class AnalyseAgent(Agent):
+    group, suffix = "analyse", ARTICLES
+
+    def __init__(self, stage: Analysing, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._stage = stage
+
+    async def handle(self, batch: Batch) -> None:
+        if batch.records:
+            await self.off_loop(self._stage.handle, batch.records)
+        self.feed.acknowledge(batch)
+        self.health.report(self.group, None)
+
+    def release(self) -> None:
+        self._stage.close()
+
+
+class LinkAgent(Agent):
+    """It links on the worker that owns the log's partition, and stands by on the others."""
+
+    group, suffix = "link", LOG
+
+    def __init__(self, stage: Linking, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._stage = stage
+        self._writer: Writer | None = None
+        self._taken_in = -1
+
+    async def handle(self, batch: Batch) -> None:
+        end = batch.ends.get(TopicPartition(self.source, 0))
+        if end is None:
+            await self.off_loop(self.release)
+        elif not self._writer or batch.assignment != self._taken_in:
+            return await self._take_over(batch)
+        else:
+            if not batch.records:
+                await self._check_claim()
+            try:
+                await self.off_loop(self._writer.handle, batch.records, end)
+            except Exception:
+                await self.off_loop(self.release)
+                raise
+        self.feed.acknowledge(batch)
+        rebuilding = self._writer and self._writer.rebuilding
+        return self.health.report(self.group, "rebuilding the window from the log" if rebuilding else None)
+
+    def release(self) -> None:
+        writer, self._writer = self._writer, None
+        if writer:
+            writer.close()
+
+    async def _take_over(self, batch: Batch) -> None:
+        """The store says where to read from. A writer that kept the log through a rebalance need not load again."""
+        if self._writer:
+            await self._check_claim()
+        else:
+            if not self.health.failing(self.group):
+                self.health.report(self.group, "loading the window")
+            self._writer = await self.off_loop(Writer, self._stage)
+        self._taken_in = batch.assignment
+        await self.feed.go_to(self._writer.offset)
+
+    async def _check_claim(self) -> None:
+        """An outage alone does not cost the writer its state."""
+        try:
+            await self.off_loop(self._stage.store.check)
+        except FencedError:
+            await self.off_loop(self.release)
+            raise
+
+
+def _consumer_options(cluster: Cluster, group: Consumer, session_timeout: float) -> dict[str, Any]:
+    return {
+        "bootstrap_servers": cluster.brokers,
+        "group_id": cluster.name(group),
+        # The first member by name gets the log. That is the oldest, so a worker that joins does not move the linker.
+        "client_id": f"{cluster.prefix}-{time.time_ns()}",
+        "enable_auto_commit": False,
+        "auto_offset_reset": "earliest",
+        # A newsroom's aborted records were never sent. In the log, only ticks and tombstones can be aborted.
+        "isolation_level": "read_committed" if group == "analyse" else "read_uncommitted",
+        "fetch_max_wait_ms": 100,
+        "session_timeout_ms": int(session_timeout * 1000),
+        "heartbeat_interval_ms": int(min(session_timeout / 4, RETRY / 2) * 1000),
+        "rebalance_timeout_ms": 15_000,
+        "max_poll_interval_ms": 2**31 - 1,  # Past it, Faust never joins again, and an outage may last any time.
+        "security_protocol": cluster.protocol,
+        "ssl_context": cluster.ssl_context(),
+        "sasl_mechanism": cluster.kafka_sasl or "PLAIN",
+        "sasl_plain_username": cluster.kafka_user,
+        "sasl_plain_password": cluster.kafka_password,
+    }

@@ -1,0 +1,100 @@
+"""The thread in which Faust talks to Kafka, with fetches in order of time and commits that survive an outage."""
+
+import asyncio
+import heapq
+import time
+from collections import defaultdict, deque
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import accumulate
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition  # type: ignore[import-untyped]
+from aiokafka.errors import KafkaError  # type: ignore[import-untyped]
+from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread
+from mode.threads import WorkerThread
+
+BATCH = 200
+"""The most records in a batch. It never waits to fill."""
+IDLE = 0.25
+"""Seconds that a fetch waits when there is nothing to read."""
+HOLD_BYTES = 1 << 20
+"""With this much of a partition waiting for its turn, no more of it is fetched."""
+
+
+class _DaemonThread(WorkerThread):
+    """So that a broker which does not answer cannot keep a stopped worker alive."""
+
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        self.daemon = True
+
+    def stop(self) -> None:
+        self.is_stopped.wait(1)
+
+
+class FetchingThread(AIOKafkaConsumerThread):
+    """Its coroutines run in the thread, through `call_thread`."""
+
+    Worker = _DaemonThread
+
+    def __init__(self, *arguments: Any, options: Mapping[str, Any], **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        self._options = options
+        self._held: defaultdict[TopicPartition, deque[ConsumerRecord]] = defaultdict(deque)
+
+    def _create_worker_consumer(self, transport: object) -> AIOKafkaConsumer:
+        return AIOKafkaConsumer(**self._options)
+
+    async def go_to(self, offset: int | None) -> dict[TopicPartition, int]:
+        """Read every assigned partition from `offset`, or with None from the group's own."""
+        consumer = self._ensure_consumer()
+        starts = {tp: await consumer.committed(tp) or 0 if offset is None else offset for tp in consumer.assignment()}
+        self._held.clear()
+        for partition, start in starts.items():
+            consumer.seek(partition, start)
+        return starts
+
+    async def next_records(self) -> tuple[list[ConsumerRecord], dict[TopicPartition, int]]:
+        """A batch, and the offset that follows it in each partition.
+
+        The linker takes articles in the order that they come, and Kafka hands over a backlog a megabyte of each
+        partition at a time. So a record is held until no partition can still bring an earlier one.
+        """
+        consumer, held = self._ensure_consumer(), self._held
+        partitions, deadline = consumer.assignment(), time.monotonic() + IDLE
+        await self._fill(0)
+        while (left := deadline - time.monotonic()) > 0 and (
+            not any(held.values()) or any([not held[tp] and await self._has_more(tp) for tp in partitions])
+        ):
+            await self._fill(left)
+
+        ending = [held[tp][-1] for tp in partitions if held[tp] and await self._has_more(tp)]
+        batch: list[ConsumerRecord] = []
+        for record in heapq.merge(*held.values(), key=lambda record: record.timestamp):
+            batch.append(record)
+            if len(batch) == BATCH or any(record is last for last in ending):
+                break
+        for record in batch:
+            held[TopicPartition(record.topic, record.partition)].popleft()
+        return batch, {tp: held[tp][0].offset if held[tp] else await consumer.position(tp) for tp in partitions}
+
+    async def commit_if_possible(self, offsets: Mapping[TopicPartition, int]) -> bool:
+        """Faust's own commit crashes the app in an outage. One that fails only means that records come again."""
+        with suppress(KafkaError, TimeoutError):
+            await asyncio.wait_for(self._ensure_consumer().commit(dict(offsets)), 3)
+            return True
+        return False
+
+    async def _fill(self, seconds: float) -> None:
+        consumer = self._ensure_consumer()
+        for partition in consumer.assignment():
+            sizes = accumulate(100 + record.serialized_value_size for record in self._held[partition])
+            (consumer.pause if any(size > HOLD_BYTES for size in sizes) else consumer.resume)(partition)
+        for partition, records in (await consumer.getmany(timeout_ms=seconds * 1000)).items():
+            self._held[partition].extend(records)
+
+    async def _has_more(self, partition: TopicPartition) -> bool:
+        consumer = self._ensure_consumer()
+        end = consumer.last_stable_offset(partition)
+        return end is None or bool(await consumer.position(partition) < end)

@@ -1,0 +1,61 @@
+"""How far the linker has come, by the store's account and by Kafka's, and where to go on if they differ.
+
+An input's position is `base` plus its offset in the log. Revisions are positions, so whenever offsets are read
+a second time or start afresh, `base` moves past every position used so far.
+"""
+
+from typing import NamedTuple
+
+import msgspec
+
+from kpe_core.linking.store import Table
+from streams.service.kafka import Message
+
+
+class Progress(msgspec.Struct, frozen=True):
+    """The store's account. It is committed with the state that it describes."""
+
+    log_id: str = ""
+    base: int = 0
+    offset: int = 0
+    """Of the next record to link."""
+    confirmed: int = 0
+    """The offset that Kafka had confirmed when this was written."""
+    events: list[Message] = []
+    chores: list[Message] = []
+    """Tombstones and dead letters. With `events` they are the outbox: what Kafka may not have got yet."""
+
+
+PROGRESS = Table("outbox", Progress)
+
+
+class Published(NamedTuple):
+    """Kafka's account: the link group's offset, committed in one transaction with the events."""
+
+    base: int
+    offset: int
+
+
+class Plan(NamedTuple):
+    progress: Progress
+    behind: bool
+    """Whether Kafka may hold events that the store knows nothing of, so that the log must be read in silence."""
+
+
+def reconcile(stored: Progress, published: Published | None, log_id: str, log_end: int) -> Plan:
+    """`published` is None if Kafka has lost the group, and then anything in the log may have been published."""
+    known = published or Published(0, log_end)
+    if known.offset > log_end:  # The log has lost its end.
+        known = Published(known.base + known.offset, log_end)
+
+    base, offset = stored.base, stored.offset
+    unused = max(known.base, stored.base + max(stored.offset, stored.confirmed))
+    if stored.log_id != log_id or stored.base < known.base:  # An empty store, or a new log.
+        base, offset = unused, 0
+    elif stored.offset > log_end or known.offset < stored.confirmed:  # Kafka is behind the store.
+        base, offset = unused, known.offset
+
+    behind = known.offset > offset
+    # If Kafka is known to be ahead, it has these events, and perhaps newer ones that they must not follow.
+    events = [] if behind and published else stored.events
+    return Plan(Progress(log_id, base, offset, known.offset, events, stored.chores), behind)

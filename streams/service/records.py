@@ -1,0 +1,58 @@
+"""The form of kpe's records in Kafka: inputs in the log, and events as CloudEvents."""
+
+from urllib.parse import quote
+
+import msgspec
+
+from kpe_core.events import Event
+from kpe_core.linking.inputs import Input, unpack_input
+from kpe_core.packing import FORMAT, pack
+from streams.service.kafka import Message
+from streams.service.topics import EVENTS, LOG
+from streams.settings import Cluster
+
+FORMAT_HEADER = "kpe_format"
+
+
+class LogFormatError(ValueError):
+    """A newer kpe wrote to the log. Skipping its record would lose an article."""
+
+
+def log_message(cluster: Cluster, item: Input) -> Message:
+    headers = [(FORMAT_HEADER, b"%d" % FORMAT)]
+    return Message(cluster.name(LOG), item.log_key.encode(), pack(item), headers, partition=0)
+
+
+def tombstone(cluster: Cluster, log_key: str) -> Message:
+    return Message(cluster.name(LOG), log_key.encode(), None, partition=0)
+
+
+def read_input(message: Message) -> Input | None:
+    """None for a tombstone."""
+    if message.value is None:
+        return None
+    if (found := int(dict(message.headers).get(FORMAT_HEADER) or 0)) > FORMAT:
+        raise LogFormatError(
+            f"record {message.offset} of {message.topic} has format {found}, and this kpe reads format {FORMAT}: "
+            "upgrade this worker"
+        )
+    return unpack_input(message.value)
+
+
+def event_message(cluster: Cluster, event: Event) -> Message:
+    kind = str(event.__struct_config__.tag)
+    headers = cloud_headers(cluster, kind, event.subject, event.revision)
+    return Message(cluster.name(EVENTS[kind]), event.subject.encode(), msgspec.json.encode(event), headers)
+
+
+def cloud_headers(cluster: Cluster, kind: str, subject: str, revision: int) -> list[tuple[str, bytes]]:
+    """Binary mode. The subject is percent-encoded, so that the headers can pass into HTTP as they are."""
+    subject = quote(subject, safe="")
+    return [
+        ("ce_specversion", b"1.0"),
+        ("ce_id", f"{kind}/{subject}/{revision}".encode()),
+        ("ce_source", f"/kpe/{cluster.prefix}".encode()),
+        ("ce_type", kind.encode()),
+        ("ce_subject", subject.encode()),
+        ("content-type", b"application/json"),
+    ]

@@ -1,0 +1,180 @@
+"""A worker: the two agents, the watch on Kafka and the store, and the HTTP port."""
+
+import asyncio
+import logging
+import signal
+import sys
+from collections.abc import Callable, Coroutine
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import structlog
+from confluent_kafka import TopicPartition
+
+from kpe_core.linking.linker import Linker
+from kpe_core.linking.settings import LinkSettings
+from kpe_core.model.folder import Model
+from kpe_core.text.house_words import HouseWords
+from streams.service.agents import FATAL, Agent, AnalyseAgent, LinkAgent
+from streams.service.analyser_process import AnalyserProcess
+from streams.service.analysing import Analysing
+from streams.service.health import Health
+from streams.service.http import serving
+from streams.service.kafka import Group, KafkaUnavailableError
+from streams.service.linking import FencedStore, Linking
+from streams.service.metrics import Metrics
+from streams.service.topics import LOG, Topics
+from streams.settings import Cluster
+
+WATCH = 1
+"""Seconds between looks at Kafka and the store."""
+DRAIN = 8
+"""Seconds for the batches in hand when the worker stops. Any that takes longer is done again by the next owner."""
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class WorkerSettings:
+    cluster: Cluster
+    http: str
+    http_token: str | None
+    model_path: Path | None
+    words: HouseWords
+    linking: LinkSettings
+    session_timeout: float = 10
+
+
+class Worker:
+    def __init__(self, settings: WorkerSettings, store: FencedStore) -> None:
+        self._settings, self._store = settings, store
+        self._model = Model.load(settings.model_path)
+        self._metrics = Metrics(self._model.version)
+        self.health = Health(self._metrics)
+        self._topics = Topics(settings.cluster)
+        self._has_run = False
+
+    def run(self, beside: Callable[[str], Coroutine[Any, Any, None]] | None = None) -> None:
+        """Work until SIGTERM or SIGINT. `beside` is started with the page's URL."""
+        sys.setswitchinterval(0.001)  # The linker's thread would keep the event loop waiting 5 ms at each step.
+        if not logging.getLogger("kpe").isEnabledFor(logging.DEBUG):
+            # Health says in one line what these say in many. Faust logs for its subclasses under their modules.
+            for library in "aiokafka", "faust", "mode", "asyncio", "streams.service":
+                logging.getLogger(library).setLevel(logging.CRITICAL)
+        asyncio.run(self._run(beside))
+
+    async def _run(self, beside: Callable[[str], Coroutine[Any, Any, None]] | None) -> None:
+        settings, stop = self._settings, asyncio.Event()
+        for name in signal.SIGTERM, signal.SIGINT:
+            asyncio.get_running_loop().add_signal_handler(name, stop.set)
+        for part in "kafka", "store":
+            self.health.report(part, "starting")
+        async with serving(settings, self._model, self._store, self._metrics, self.health) as url:
+            log.info("serving", url=url, prefix=settings.cluster.prefix, model=self._model.version)
+            tasks = [
+                asyncio.create_task(job)
+                for job in (self._watch_store(), self._work(), *([beside(url)] if beside else []))
+            ]
+            stopped = asyncio.create_task(stop.wait())
+            await asyncio.wait([stopped, *tasks], return_when=asyncio.FIRST_COMPLETED)
+            self.health.report("worker", "stopping")
+            for task in tasks:
+                task.cancel()
+            for result in await asyncio.gather(*tasks, return_exceptions=True):
+                if isinstance(result, Exception):
+                    raise result
+        log.info("stopped")
+
+    async def _watch_store(self) -> None:
+        while True:
+            try:
+                await asyncio.to_thread(self._store.ping)
+                self.health.report("store", None)
+            except Exception as error:
+                self._wait_out("store", error)
+            await asyncio.sleep(WATCH)
+
+    async def _work(self) -> None:
+        while True:
+            try:
+                await self._run_agents(await asyncio.to_thread(self._prepare))
+            except Exception as error:
+                self._wait_out("kafka", error)
+            await asyncio.sleep(WATCH)
+
+    def _wait_out(self, part: str, error: Exception) -> None:
+        """A wrong setting ends a worker that is starting. One that has worked waits for it to be put back."""
+        if isinstance(error, FATAL) or (isinstance(error, ValueError) and not self._has_run):
+            raise error
+        self.health.report(part, error)
+
+    def _prepare(self) -> dict[str, str]:
+        cluster = self._settings.cluster
+        ids, start = self._topics.ensure(), TopicPartition(cluster.name(LOG), 0, 0)
+        for agent in AnalyseAgent, LinkAgent:
+            with closing(Group(cluster, agent.group)) as group:
+                [mark] = group.committed([start])  # Faust would wait in silence if it may not use the group.
+                # Say that nothing is published yet, or the linker would take the group for lost.
+                if agent is LinkAgent and mark.offset < 0 and not group.end(start.topic, 0):
+                    with suppress(KafkaUnavailableError):  # Another worker is in the group already.
+                        group.commit([start])
+        return ids
+
+    async def _run_agents(self, topic_ids: dict[str, str]) -> None:
+        """Until Faust crashes or a topic is replaced. Both are met by starting again from what is committed."""
+        settings, cluster = self._settings, self._settings.cluster
+        analyser = AnalyserProcess(cluster, settings.model_path, settings.words)
+        load = partial(Linker, self._model, self._store, settings.linking, settings.words)
+        common = cluster, settings.session_timeout, self.health
+        agents = [
+            AnalyseAgent(Analysing(cluster, analyser, self._metrics), *common),
+            LinkAgent(Linking(cluster, topic_ids[LOG], self._store, load, self._metrics), *common),
+        ]
+        tasks = [asyncio.create_task(_until_crash(agent)) for agent in agents]
+        tasks.append(asyncio.create_task(self._watch_kafka(agents, topic_ids)))
+        try:
+            await agents[0].off_loop(analyser.start)
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                task.result()
+        finally:
+            await asyncio.gather(*map(_stop, agents))
+            for task in tasks:
+                task.cancel()
+
+    async def _watch_kafka(self, agents: list[Agent], topic_ids: dict[str, str]) -> None:
+        """Lag is measured from here, so that it rises while an agent is stuck."""
+        with closing(Group(self._settings.cluster, "link")) as group:
+
+            def lag(agent: Agent) -> int:
+                return sum(max(0, group.end(*partition) - at) for partition, at in agent.feed.unfinished.items())
+
+            while True:
+                try:
+                    if await asyncio.to_thread(self._topics.ensure) != topic_ids:
+                        log.warning("a topic has been made anew: starting the agents again")
+                        return
+                    for agent in agents:
+                        self._metrics.lagging(agent.group, await asyncio.to_thread(lag, agent))
+                    self.health.report("kafka", None)
+                    self._has_run |= not self.health.reasons
+                except KafkaUnavailableError as error:
+                    self.health.report("kafka", error)
+                await asyncio.sleep(WATCH)
+
+
+async def _until_crash(agent: Agent) -> None:
+    await agent.start()
+    await agent.wait_until_stopped()
+    if agent.crash_reason:
+        raise agent.crash_reason
+
+
+async def _stop(agent: Agent) -> None:
+    await agent.feed.drain(DRAIN)
+    with suppress(TimeoutError):
+        await asyncio.wait_for(agent.stop(), 5)
+    await agent.off_loop(agent.release)
