@@ -3,15 +3,22 @@
 import time
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias, get_args
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector, Summary
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    Info,
+    ProcessCollector,
+    Summary,
+    disable_created_metrics,
+)
 
 from kpe_core.analysis import Document
 from kpe_core.events import Event, KeyphrasesEvent
-
-if TYPE_CHECKING:
-    from kpe_core.linking.linker import Stats, Step
+from kpe_core.linking.linker import Stats, Step
 
 Consumer: TypeAlias = Literal["analyse", "link"]
 Stage: TypeAlias = Literal["analyse", "link", "store", "publish"]
@@ -25,6 +32,7 @@ class Metrics:
     """Any thread may record. The linker's gauges are 0 on every other worker, so they can be summed."""
 
     def __init__(self, model_version: str) -> None:
+        disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         Info("kpe_model", "The model in use.", registry=registry).info({"version": model_version})
@@ -90,7 +98,7 @@ class Metrics:
         self._articles.labels("refused").inc()
         self._dead_letters.labels(reason).inc()
 
-    def linked(self, source: object, step: "Step") -> None:
+    def linked(self, source: object, step: Step) -> None:
         """Record what the linker made of one input, once Kafka has confirmed the step's events."""
         for event in step.events:
             self._events.labels(EVENT_TYPES[type(event)]).inc()
@@ -106,7 +114,7 @@ class Metrics:
                     self._unknown.observe(source.unknown_share)
                     self._empty.observe(not event.keyphrases)
 
-    def linking(self, stats: "Stats | None") -> None:
+    def linking(self, stats: Stats | None) -> None:
         """Record the state of this worker's linker, or with None that it has none."""
         self._linker.set(stats is not None)
         self._index_built_at = stats.index_built_at if stats else None

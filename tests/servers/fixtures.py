@@ -9,14 +9,26 @@ import pytest
 
 from kpe_core.linking.store import MemoryStore
 from streams.redis_store import RedisStore
+from streams.service.embedded import EmbeddedBroker
 from tests.servers import Kafka, Redis, UnavailableError
+from tests.servers.server import program
+
+
+def _needing(get, what):
+    try:
+        return get(what)
+    except UnavailableError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
 
 
 def _start(stack, server):
-    try:
-        return stack.enter_context(server)
-    except UnavailableError as error:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no real {type(server).__name__}: {error}")
+    return _needing(stack.enter_context, server)
+
+
+@pytest.fixture
+def tool():
+    """`tool("promtool")` is its path. If it is not installed: a skip, or in CI a failure."""
+    return lambda name: _needing(program, name)
 
 
 @pytest.fixture
@@ -38,9 +50,7 @@ def kafka():
         try:
             broker = _start(stack, Kafka())
         except pytest.skip.Exception as reason:
-            from streams.service.embedded import EmbeddedBroker
-
-            warnings.warn(f"{reason}; running what can be run on the embedded broker", stacklevel=1)
+            warnings.warn(f"no Apache Kafka ({reason}); running what can be run on the embedded broker", stacklevel=1)
             broker = stack.enter_context(EmbeddedBroker())
         yield broker
 

@@ -120,6 +120,16 @@ def test_a_commit_that_would_fail_half_way_writes_nothing(start, fault):
     assert snapshot(server) == before
 
 
+def test_the_documented_acl_is_enough(start):
+    server = start(Redis())
+    server.client.execute_command("ACL SETUSER kpe on >pw ~kpe:* +@read +@write +@scripting +ping +info +select")
+    store = writer(f"redis://kpe:pw@{server.address}/1")
+    store.clear()
+    write(store, WORDS, POSTED, a="1", b=None)
+    store.ping()
+    assert (list(store.scan(WORDS)), store.newest("index", 0, 9)) == (["1"], ["a"])
+
+
 def test_a_newer_format_is_refused_untouched(redis_server, prefix):
     write(writer(redis_server.url, prefix), a="1")
     redis_server.client.hset(f"{prefix}:meta", "format", FORMAT + 1)
