@@ -8,6 +8,8 @@ MAX_READ = 8_000_000
 """Of a record before it is parsed. It is roomier, as a file may spend six bytes on a character."""
 MAX_LENGTH = {"id": 512, "title": 1_000, "url": 4_096, "source": 1_000}
 """Ids and titles are copied into other articles' events."""
+MAX_HTML = 1_000_000
+"""Characters in one HTML field, markup included."""
 MAX_MARKUP = 100_000
 """Tags, entities and line breaks in one HTML field."""
 MAX_ANCHORS = 20_000

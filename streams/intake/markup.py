@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from kpe_core.article import Anchor
-from streams.intake.limits import MAX_ANCHORS, MAX_MARKUP, too_large
+from streams.intake.limits import MAX_ANCHORS, MAX_HTML, MAX_MARKUP, too_large
 
 _BLOCKS = (
     "address|article|aside|blockquote|body|br|caption|center|dd|details|div|dl|dt|figcaption|figure|footer|h[1-6]"
@@ -49,6 +49,8 @@ def looks_like_html(text: str) -> bool:
 
 def visible_text(sent: str) -> tuple[str, list[Anchor]]:
     """What a browser would show, less ruby readings, with a line for each block."""
+    if len(sent) > MAX_HTML:
+        raise too_large("the HTML", MAX_HTML, "characters")
     pieces: list[str] = []
     anchors: list[Anchor] = []
     length = 0

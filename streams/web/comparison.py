@@ -1,6 +1,7 @@
 """Pasted text, by several methods side by side. Nothing of it is stored or logged."""
 
 from typing import Annotated
+from unicodedata import normalize
 
 import msgspec
 
@@ -35,7 +36,9 @@ def read_pasted(request_body: bytes) -> Pasted:
         pasted = msgspec.json.decode(request_body, type=Pasted)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise ApiError(400, "bad_request", str(error)) from None
-    if len(pasted.title) + len(pasted.body) > MAX_CHARACTERS:
+    text = pasted.title + pasted.body
+    # Counted as the tokeniser will see it, where ㌖ is six characters.
+    if len(text) > MAX_CHARACTERS or sum(len(normalize("NFKC", character)) for character in text) > MAX_CHARACTERS:
         raise too_long()
     if not set(pasted.methods) <= set(OFFERED):
         raise ApiError(400, "bad_request", f"methods must be among {', '.join(OFFERED)}")

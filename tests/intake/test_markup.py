@@ -66,7 +66,9 @@ def test_broken_markup_takes_linear_time(unit):
     assert visible_text("<p>雨</p>" + unit * (600_000 // len(unit)))[0].startswith("雨")
 
 
-@pytest.mark.parametrize("sent", ["<i></i>" * 60_000, "雨<b>" * 30_000], ids=["tags", "pieces"])
+@pytest.mark.parametrize(
+    "sent", ["<i></i>" * 60_000, "雨<b>" * 30_000, "<" * 1_000_001], ids=["tags", "pieces", "size"]
+)
 def test_too_much_markup_is_refused(sent):
     with pytest.raises(RefusedError, match="over the limit"):
         visible_text(sent)

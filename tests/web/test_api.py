@@ -158,6 +158,7 @@ def test_pasted_text_gets_what_the_library_gives_and_is_not_stored(pipeline, ser
     [
         (json.dumps({"body": "𠮷" * 5000}), 200),
         (json.dumps({"body": "雨" * 5000, "title": "雨"}), 413),
+        (json.dumps({"body": "㌖" * 1000}), 413),
         (json.dumps({"body": "x" * 70_000}), 413),
         *((bad, 400) for bad in ("", "[" * 9000, '{"body": 1}', '{"body": "\\ud800"}', b'{"body": "\xff"}')),
         *((bad, 400) for bad in ('{"text": "a"}', '{"methods": ["nfidf"]}', '{"top_k": 21}')),
