@@ -17,8 +17,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 def setting(flag: str, *names: str, **attributes: Any) -> Callable[[F], F]:
     """A click option that is also a variable: `--window-days` is KPE_WINDOW_DAYS."""
     variable = "KPE_" + flag.removeprefix("--").replace("-", "_").upper()
-    attributes = {"envvar": variable, "show_envvar": True, "show_default": True} | attributes
-    return click.option(flag, *names, **attributes)
+    usual: dict[str, Any] = {"envvar": variable, "show_envvar": True, "show_default": True}
+    return click.option(flag, *names, **usual | attributes)
 
 
 def model(command: F) -> F:
