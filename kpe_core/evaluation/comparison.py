@@ -25,6 +25,7 @@ from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords
 PIPELINE = "pipeline"
 ON_ARRIVAL = "pipeline on arrival"
 SPEED = "articles/s"
+_WARM_UP = 40
 CONTENDERS: dict[str, type] = {**METHODS, PIPELINE: LinkSettings}
 """Everything that can be compared, and the class of its parameters."""
 
@@ -85,7 +86,7 @@ class Comparison:
     def _extract(self, run: Run) -> tuple[dict[str, Output], float]:
         options: dict[str, Any] = {"top_k": max(DEPTHS), "words": self.words, "model": self.model, **run.parameters}
         articles = self.labels.articles
-        Extractor(run.method, **options).extract_all(articles[:2])  # imports and dictionaries are not timed
+        Extractor(run.method, **options).extract_all(articles[:_WARM_UP])  # imports and dictionaries are not timed
         extractor = Extractor(run.method, corpus=self.reference, **options)
         started = time.process_time()
         found = extractor.extract_all(articles)
@@ -131,7 +132,7 @@ class _Consumer:
             known: dict[int, Any] = self._keyphrases if isinstance(event, KeyphrasesEvent) else self._related
             if not (self._keeps_first and place in known):
                 known[place] = event
-                self._keyphrase_events += known is self._keyphrases
+                self._keyphrase_events += isinstance(event, KeyphrasesEvent)
 
     def output(self, size: int) -> Output:
         phrases: list[list[str]] = [[] for _ in range(size)]
@@ -141,7 +142,8 @@ class _Consumer:
             phrases[place], stories[place] = [phrase.text for phrase in event.keyphrases], self._final(event.story_id)
         for place, links in self._related.items():
             related[place] = [other for item in links.related if (other := int(item.article_id)) >= 0]
-        return Output(phrases, related, stories, self._keyphrase_events / max(len(self._keyphrases), 1))
+        events = None if self._keeps_first else self._keyphrase_events / max(len(self._keyphrases), 1)
+        return Output(phrases, related, stories, events)
 
     def _final(self, story: str | None) -> str | None:
         passed = set()
