@@ -26,7 +26,7 @@ T = dict(
     title=6.0,
     sal=0.5,
     frag=0.15,
-    head=0.5,
+    head=0.0,
     tag=0.5,
     tag_eps=0.05,
     lead=0.0,
@@ -34,7 +34,7 @@ T = dict(
     sim_frag=1.0,
     sim_tag=0.0,
     sim_lead=0.0,
-    length=0.0,
+    length=0.0, ownw=1.0, ratep=0.0,
 )
 
 
@@ -59,6 +59,10 @@ class Document(msgspec.Struct, tag=True, array_like=True, gc=False):
     @property
     def mentions(self) -> Mentions:
         return Mentions(self.article, self.bounds, self.starts, self.ends)
+
+    @property
+    def in_title(self):
+        return self.starts[self.bounds[:-1]] < len(self.article.title)
 
     @property
     def log_key(self) -> str:
@@ -88,27 +92,17 @@ class Analyser:
         counts = candidates.counts
         in_title = own[:, Seen.IN_TITLE]
         whole = own[:, Seen.WHOLE] | (seen[:, Seen.WHOLE] > 0.05 * seen[:, Seen.AT_ALL])
+        rate = (seen[:, Seen.WHOLE] + T["ownw"] * own[:, Seen.WHOLE]) / (seen[:, Seen.AT_ALL] + 1)
+        standing = np.where(whole, np.minimum(rate + 0.05, 1) ** T["ratep"], T["frag"])
         headlined = (seen[:, Seen.IN_TITLE] + 0.3) / (seen[:, Seen.AT_ALL] + 3)
         lead = np.exp(-candidates.first[candidates.bounds[:-1]] / 100)
         size = (candidates.last - candidates.first + 1)[candidates.bounds[:-1]]
-        emphasis = (
-            (1 + np.log(counts + T["title_sim"] * in_title))
-            * headlined ** T["sim_head"]
-            * np.where(whole, 1, T["sim_frag"])
-            * (1 + T["sim_tag"] * tagged**0.5)
-            * (1 + T["sim_lead"] * lead)
-        )
-        merit = (
-            (counts + T["title"] * in_title + T["lead"] * lead) ** T["sal"]
-            * np.where(whole, 1, T["frag"])
-            * headlined ** T["head"]
-            * (T["tag_eps"] + tagged) ** T["tag"]
-            * size ** T["length"]
-        )
+        emphasis = (1 + np.log(counts)) ** 0.6 * (1 + 1.5 * np.exp(-candidates.first[candidates.bounds[:-1]] / 150))
+        merit = standing * headlined ** T["head"] * size ** T["length"]
 
         kept = np.arange(len(candidates))
         if len(kept) > MAX_PHRASES:
-            kept = np.sort((-merit * self.model.background.idf(seen)).argsort(kind="stable")[:MAX_PHRASES])
+            kept = np.sort((-merit * emphasis * (tagged + 0.03) * self.model.background.idf(seen)).argsort(kind="stable")[:MAX_PHRASES])
         mentions = Mentions.of(article, tokens, candidates).subset(kept, MAX_MENTIONS)
         offset = np.min_scalar_type(len(article.text))
         return Document(

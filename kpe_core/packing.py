@@ -11,7 +11,14 @@ T = TypeVar("T")
 FORMAT = 1
 """The version of every packed type. Whoever stores packed bytes stores this with them."""
 
-_encoder = msgspec.msgpack.Encoder(enc_hook=lambda array: (array.dtype.str, array.tobytes()))
+
+def _pack_array(array: object) -> tuple[str, bytes]:
+    if not isinstance(array, np.ndarray):
+        raise TypeError(f"cannot pack {type(array)}")
+    return array.dtype.str, array.tobytes()
+
+
+_encoder = msgspec.msgpack.Encoder(enc_hook=_pack_array)
 
 
 def pack(value: object) -> bytes:

@@ -23,21 +23,40 @@ class Consensus:
     """NF-IDF with the story as the neighbourhood, times what the articles themselves make of each phrase."""
 
     def __init__(
-        self, entries: Sequence[Entry], documents: Sequence[Document], frequencies: Frequencies, settings: LinkSettings
+        self, entries: Sequence[Entry], documents: Sequence[Document], frequencies: Frequencies, settings: LinkSettings, outside
     ) -> None:
         self._ids, places = np.unique(np.concatenate([document.ids for document in documents]), return_inverse=True)
         holders = np.bincount(places)
-        merit = np.concatenate([document.merit for document in documents]).astype(float)
-        p = K["meritp"]
-        self._scores = (
-            (np.bincount(places, merit**p) / holders) ** (1 / p)
-            * holders ** K["hold"]
-            * frequencies.idf(self._ids) ** K["idf"]
+        n = len(documents)
+
+        def mean(values):
+            return np.bincount(places, np.concatenate(values)) / holders
+
+        def lean(name):
+            return K[name] + K[name + "1"] / n
+
+        logs = (
+            K["hold"] * np.log(holders) + K["full"] * (holders == n)
+            + lean("idf") * np.log(frequencies.idf(self._ids))
+            + np.log(mean([d.merit for d in documents]))
+            + lean("cnt") * np.log(mean([d.emphasis for d in documents]))
+            + lean("tany") * (mean([d.in_title for d in documents]) > 0)
+            + lean("tagp") * np.log(K["eps"] + mean([d.tagged for d in documents]))
         )
+        if outside and len(self._ids):
+            at, known = find(self._ids, np.concatenate([e.ids for e, _ in outside]))
+            weight = np.repeat([s for _, s in outside], [len(e.ids) for e, _ in outside])
+            logs += lean("nf") * np.bincount(at, weight * known, len(logs)) / (sum(s for _, s in outside) + 0.05)
+        others = frequencies.carried[self._ids >> 8]
+        for entry in entries:
+            others[self._ids.searchsorted(entry.ids[[p.phrase for p in entry.picks[:5]]])] -= 1
+        logs -= lean("car") * np.log1p(np.maximum(others, 0) / n)
+        logs += lean("exc") * np.log(holders / np.maximum(frequencies.live[self._ids >> 8], holders))
+        self._scores = np.exp(logs)
         shown = [entry.ids[pick.phrase] for entry in entries for pick in entry.picks[:HEADLINE_PHRASES]]
         if shown:
             self._scores[self._ids.searchsorted(shown)] *= K["stick"]
-        self._best = self._scores.max(initial=1e-9)
+        self._best = float(self._scores.max(initial=1e-9))
 
     def pick(self, document: Document, blocked: PhraseList) -> tuple[Pick, ...]:
         scores = self._scores_for(document)

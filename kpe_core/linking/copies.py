@@ -10,7 +10,7 @@ from kpe_core.linking.rows import Entry
 from kpe_core.linking.window import DAY
 from kpe_core.text.normalise import key_of
 
-_WORTH_COMPARING = 0.6
+_WORTH_COMPARING = 0.3
 _SAME_TEXT = 0.8
 _DAYS_APART = 7
 _SHINGLE = 5

@@ -18,10 +18,13 @@ class Frequencies:
         self._counts = np.zeros(1 << (32 - _SHIFT), np.int32)
         self._counts[background.ids >> _SHIFT] = background.counts[:, Seen.AT_ALL]
         self._articles = background.articles
+        self.carried = np.zeros(1 << 24, np.int32)
+        self.live = np.zeros(1 << 24, np.int32)
 
     def count(self, ids: Ids, articles: int) -> None:
         """Add an article's phrases, or with -1 take them away."""
         self._counts[ids >> _SHIFT] += articles * K["live"]
+        self.live[ids >> _SHIFT] += articles
         self._articles += articles * K["live"]
 
     def idf(self, ids: Ids) -> Floats:

@@ -152,7 +152,7 @@ class Linker:
         found = {} if entry.id in detached else self.search.neighbours(entry)
         neighbours = {other: similarity for other, similarity in found.items() if other.id not in detached}
         if original := find_original(entry, neighbours, self._journal):
-            entry.copy_of, fitting = original.id, [original.story_id]
+            entry.copy_of, fitting = original.id, {original.story_id: 1.0}
         else:
             fitting = stories.fitting(entry, neighbours)
         if old and old.story_id in fitting:
@@ -160,7 +160,8 @@ class Linker:
         elif old and not fitting and old.story_id not in stories.members:
             story_id = old.story_id
         else:
-            story_id = fitting[0] if fitting else stories.start(entry)
+            story_id = next(iter(fitting)) if fitting else stories.start(entry)
+        entry.affinity = fitting.get(story_id, 0)
         self.window.add(entry)
         stories.join(entry, story_id)
         for rival in fitting:

@@ -29,7 +29,11 @@ def overlaps(entry: Entry, others: Sequence[Entry]) -> tuple[Ints, Ints, Floats]
     hits, own = hits[shared], own[shared]
     ends = np.array(list(accumulate([len(other.ids) for other in others])))
     weights = np.concatenate([other.weights for other in others])
-    return ends.searchsorted(hits, "right"), own, weights[hits] * entry.weights[own]
+    focus = np.concatenate([other.focus for other in others])
+    lam = K["lam"]
+    ours, our_focus = entry.weights[own], entry.focus[own]
+    products = weights[hits] * ((1 - lam) * ours + lam / 2 * our_focus) + focus[hits] * (lam / 2 * ours)
+    return ends.searchsorted(hits, "right"), own, products
 
 
 def cosines(entry: Entry, others: Sequence[Entry]) -> Floats:
@@ -45,7 +49,9 @@ class Search:
         """TF-IDF cosines, faded by the time between the articles."""
         settings = self._settings
         days = np.abs(np.array([other.time for other in others]) - entry.time) / DAY
-        fading = settings.decay_floor + (1 - settings.decay_floor) * np.exp(-days / settings.decay_days)
+        fading = K["floor"] + (1 - K["floor"]) / (1 + (days / self._window.pace) ** K["fade"])
+        sizes = np.array([len(other.ids) for other in others])
+        fading *= (np.minimum(sizes, K["cap"]) * min(len(entry.ids), K["cap"]) / K["cap"] ** 2) ** K["piv"]
         similarities: Floats = cosines(entry, others) * fading * (days <= settings.window_days)
         return similarities
 
@@ -66,7 +72,7 @@ class Search:
         postings = [self._window.postings.get(term, b"")[-_LATEST_POSTINGS:] for term in entry.ids[terms].tolist()]
         serials, places = np.unique(np.frombuffer(b"".join(postings), np.int64), return_inverse=True)
         if len(serials) > K["cand"]:
-            votes = np.bincount(places, (entry.weights[terms] ** 2).repeat(list(map(len, postings))))
+            votes = np.bincount(places, ((entry.weights[terms] + K["kf"] * entry.focus[terms]) ** 2).repeat(list(map(len, postings))))
             serials = serials[votes.argsort(kind="stable")[-K["cand"] :]]
         found: list[int] = serials.tolist()
         return found

@@ -94,7 +94,7 @@ class Reviser:
         sample, blocked = self._stories.sample(story_id), self._orders.blocked
         documents = self._journal.documents([*sample, *members])
         spoken = documents[: len(sample)]
-        consensus = Consensus(sample, spoken, self._window.frequencies, self._settings)
+        consensus = Consensus(sample, spoken, self._window.frequencies, self._settings, [(o, link.score) for link in sample[-1].links if (o := self._window.entries.get(link.article_id)) and o.story_id != story_id])
         for member, document in zip(members, documents[len(sample) :], strict=True):
             picks = consensus.pick(document, blocked)
             stale = member.published_story_id != story_id or any(blocked.occurs_in(pick.key) for pick in member.picks)
@@ -122,4 +122,6 @@ class Reviser:
         old, new = ({pick.key for pick in each} for each in (entry.picks, picks))
         for key in old ^ new:
             self._journal.post(phrase_index(key), entry.time, entry.id, present=key in new)
+        for each, change in ((entry.picks, -1), (picks, 1)):
+            self._window.frequencies.carried[entry.ids[[p.phrase for p in each[:5]]] >> 8] += change
         entry.picks = picks

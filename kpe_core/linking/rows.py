@@ -50,8 +50,12 @@ class Entry(Row, eq=False):
     ids: Ids
     weights: Floats
     """Its phrases' TF-IDF on arrival, of unit length. The window's counts and postings are sums of these."""
+    focus: Floats
+    """The same by the tagger's probabilities: what the article is about, rather than all that it says."""
     copy_of: str | None = None
     story_id: str = ""
+    affinity: float = 0
+    """How close it was to its story when it joined. 0 for the article that began it."""
     published_story_id: str = ""
     picks: tuple[Pick, ...] = ()
     links: tuple[Link, ...] = ()

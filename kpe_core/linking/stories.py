@@ -39,7 +39,7 @@ class Stories:
     def latest(self, story_id: str) -> Entry:
         return next(member for member in reversed(self.members[story_id]) if not member.copy_of)
 
-    def fitting(self, entry: Entry, neighbours: Neighbours) -> list[str]:
+    def fitting(self, entry: Entry, neighbours: Neighbours) -> dict[str, float]:
         """The stories that an article could join, best first.
 
         It must be close to one member and fairly close to them all, so a story cannot creep from event to event.
@@ -57,7 +57,13 @@ class Stories:
             for story_id, sample in samples.items()
         }
         ranked = sorted(affinity, key=lambda story_id: -affinity[story_id])
-        return [story_id for story_id in ranked if affinity[story_id] >= self._settings.join_similarity]
+        return {story_id: affinity[story_id] for story_id in ranked if affinity[story_id] >= self._bar(samples[story_id])}
+
+    def _bar(self, sample: list[Entry]) -> float:
+        """A tight story asks more of a newcomer than a loose one does."""
+        least = self._settings.join_similarity
+        cohesion = fmean([member.affinity for member in sample if member.affinity] or [0])
+        return min(max(least, K["rho"] * cohesion), K["barmax"] * least)
 
     def are_one(self, first_id: str, second_id: str) -> bool:
         few, many = sorted((self.sample(first_id), self.sample(second_id)), key=len)

@@ -15,6 +15,11 @@ _SMALLEST_REBUILD = 1024
 _REBUILD_SHARE = 16  # rebuilding when the buffer is this fraction of the index keeps the cost per article flat
 
 
+def rebuild_due(indexed: int) -> int:
+    """How long the buffer grows before an index of this size is rebuilt."""
+    return max(_SMALLEST_REBUILD, indexed // _REBUILD_SHARE)
+
+
 @dataclass
 class _Built:
     annoy: AnnoyIndex
@@ -54,7 +59,7 @@ class VectorIndex:
         self._vectors[self.buffered], self._serials[self.buffered] = vector, serial
         self.buffered += 1
 
-        due = max(_SMALLEST_REBUILD, self.indexed // _REBUILD_SHARE)
+        due = rebuild_due(self.indexed)
         if not self._building and self.buffered >= due:
             removed = set(self._removed)
             buffer = self._vectors[: self.buffered].copy(), self._serials[: self.buffered].copy()

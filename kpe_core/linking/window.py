@@ -17,12 +17,12 @@ from kpe_core.linking.vector_index import VectorIndex
 from kpe_core.model.folder import Model
 
 DAY = 86_400
-_CLOCK_ARRIVALS = 31
+_CLOCK_ARRIVALS = 41
 
 
 def key_terms(entry: Entry) -> Ints:
     """Where an article's heaviest phrases are in its arrays. It is posted under these."""
-    return entry.weights.argsort(kind="stable")[-K["terms"] :]
+    return (entry.weights + K["kf"] * entry.focus).argsort(kind="stable")[-K["terms"] :]
 
 
 class Window:
@@ -47,15 +47,24 @@ class Window:
             vectors[row] = self.encoder.encode(entry.ids, entry.weights)
         self.vectors = VectorIndex(np.array(list(self.originals), np.int64), vectors)
 
+    @property
+    def pace(self) -> float:
+        times = sorted(self._progress.recent_times)
+        if len(times) < 10:
+            return K["tmax"]
+        return min(max((times[len(times) * 3 // 4] - times[len(times) // 4]) / DAY * K["tmul"], K["tmin"]), K["tmax"])
+
     def weigh(self, document: Document, now: float) -> Entry:
         """An arrival's entry, not yet in the window."""
         article, progress = document.article, self._progress
-        weights = unit(document.emphasis * self.frequencies.idf(document.ids) ** K["sim_idf"])
+        rarity = self.frequencies.idf(document.ids) ** K["sim_idf"]
+        weights = unit(document.emphasis * rarity)
+        focus = unit((document.tagged.astype(float) ** K["tp"] + K["ti"] * document.in_title) * rarity ** K["fi"]) if self._settings.use_tagger else weights
         time = article.time.timestamp()
         progress.arrivals += 1
         progress.recent_times = (*progress.recent_times, min(time, now))[-_CLOCK_ARRIVALS:]
         return Entry(
-            article.id, article.title, article.time, time, min(time, now), progress.arrivals, document.ids, weights
+            article.id, article.title, article.time, time, min(time, now), progress.arrivals, document.ids, weights, focus
         )
 
     def add(self, entry: Entry) -> None:

@@ -61,6 +61,7 @@ _ONE_WORD = _pairs((_ALPHANUMERIC, _ALPHANUMERIC))
 _MARK_JOINS = np.zeros((len(Script),) * 3, bool)  # [mark, before, after]
 _MARK_JOINS[Script.MIDDLE_DOT] = _pairs((_NAME, [Script.KATAKANA]), ([Script.KATAKANA], _NAME))
 _MARK_JOINS[Script.LATIN_JOINER] = _ONE_WORD
+_MARK_JOINS[Script.KATAKANA] = _pairs(([Script.KANJI], [Script.KANJI]))  # 月ノ瀬, 霞ヶ浦
 _MARK_JOINS[Script.COMMA] = _pairs(([Script.DIGIT], [Script.DIGIT]))
 
 
@@ -111,6 +112,8 @@ def tokenise(article: Article, words: HouseWords = NO_HOUSE_WORDS) -> Tokens:
     lettered = script >= Script.DIGIT
     pos[lettered & (pos == Pos.SYMBOL)] = Pos.COMMON_NOUN
     pos[~lettered & (pos > Pos.FULL_STOP)] = Pos.SYMBOL
+    # These stand beside a phrase without being part of it: 陽菜さん, 議員ら, 大雨のため運休.
+    pos[(script == Script.HIRAGANA) & ((pos == Pos.SUFFIX) | (pos == Pos.ADVERBIAL_NOUN))] = Pos.OTHER
     pos[_MARK_JOINS[script, before, scripts[end]] & (end - start == 1)] = Pos.JOINER
     if words.keep:
         start, end, pos, context = keep_whole(words.keep, folded, start, end, pos, context)
