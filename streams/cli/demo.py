@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import click
 
+from kpe_core.linking.store import Store
 from streams import samples, settings
 from streams.cli import options
 from streams.cli.output import write_events
@@ -48,13 +49,13 @@ def demo(
     note("Starting a worker on an embedded broker and store. The demo keeps nothing.")
     words, records = HouseWords.read(keep_words, block_words), options.accepted_records(file, encoding)
     with EmbeddedBroker() as broker:
-        cluster = settings.Cluster(broker.address)
-        worker = Worker(WorkerSettings(cluster, http, http_token, model_path, words, LinkSettings()), EmbeddedStore())
+        cluster, store = settings.Cluster(broker.address), EmbeddedStore()
+        worker = Worker(WorkerSettings(cluster, http, http_token, model_path, words, LinkSettings()), store)
 
         async def show(url: str) -> None:
             stopped = threading.Event()
             try:
-                await asyncio.to_thread(_show, cluster, records, url, stopped)
+                await asyncio.to_thread(_show, cluster, store, records, url, stopped)
             finally:
                 stopped.set()
 
@@ -62,7 +63,9 @@ def demo(
     note("Stopped. Nothing was kept.")
 
 
-def _show(cluster: settings.Cluster, records: Iterator[Record], url: str, stopped: threading.Event) -> None:
+def _show(
+    cluster: settings.Cluster, store: Store, records: Iterator[Record], url: str, stopped: threading.Event
+) -> None:
     """Print events until `stopped`, and feed the next portion whenever all is quiet."""
     from streams.service import clients
 
@@ -71,7 +74,7 @@ def _show(cluster: settings.Cluster, records: Iterator[Record], url: str, stoppe
         if stopped.is_set():
             return
         write_events(events, readable=True)
-        if feeding and not events and not (fed and clients.backlog(cluster)):
+        if feeding and not events and not (fed and clients.backlog(cluster, store)):
             sent = sum(fitted for _, fitted in clients.publish(cluster, _portion(records)))
             fed, feeding = fed + sent, sent > 0
             if not feeding:

@@ -9,8 +9,10 @@ import msgspec
 from confluent_kafka import OFFSET_BEGINNING, OFFSET_END
 
 from kpe_core.events import Event
+from kpe_core.linking.store import Store
 from streams.intake.files import Record
 from streams.service.kafka import Group, Message, Sender
+from streams.service.progress import PROGRESS, Progress
 from streams.service.topics import ARTICLES, EVENTS, LOG, Topics
 from streams.settings import Cluster
 
@@ -41,14 +43,13 @@ def events(cluster: Cluster, *, from_beginning: bool) -> Iterator[list[Event]]:
             yield [decode(record.value) for record in batch if record.value]
 
 
-def backlog(cluster: Cluster) -> int:
-    """How many records wait to be analysed or linked, by the groups' committed offsets."""
-    waiting = 0
-    for name, suffix in ("analyse", ARTICLES), ("link", LOG):
-        with closing(Group(cluster, name)) as group:
-            for mark in group.committed(group.partitions(cluster.name(suffix))):
-                waiting += max(0, group.end(mark.topic, mark.partition) - max(0, mark.offset))
-    return waiting
+def backlog(cluster: Cluster, store: Store) -> int:
+    """How many records wait to be analysed, or to be linked and have their events confirmed."""
+    with closing(Group(cluster, "analyse")) as group:
+        marks = group.committed(group.partitions(cluster.name(ARTICLES)))
+        unread = sum(group.end(mark.topic, mark.partition) - max(0, mark.offset) for mark in marks)
+        linked = store.get(PROGRESS, [LOG])[0] or Progress()
+        return unread + abs(group.end(cluster.name(LOG), 0) - min(linked.offset, linked.confirmed))
 
 
 def _as_they_come(records: Iterable[Record]) -> Iterator[list[Record]]:

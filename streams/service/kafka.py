@@ -112,6 +112,17 @@ class Sender(Client):
 
     def offer(self, messages: Sequence[Message]) -> list[int | None]:
         """The offset of each message, or None for one too large for its topic."""
+        offsets = self._deliver(messages)
+        # Kafka refuses a whole batch for its size, so each that failed is given a batch of its own.
+        return [self._deliver([each])[0] if at is None else at for each, at in zip(messages, offsets, strict=True)]
+
+    def send(self, messages: Sequence[Message]) -> list[int]:
+        offsets = [offset for offset in self._deliver(messages) if offset is not None]
+        if len(offsets) < len(messages):
+            raise self._explain(KafkaError(KafkaError.MSG_SIZE_TOO_LARGE))
+        return offsets
+
+    def _deliver(self, messages: Sequence[Message]) -> list[int | None]:
         offsets: list[int | None] = [None] * len(messages)
         errors: list[KafkaError] = []
 
@@ -140,12 +151,6 @@ class Sender(Client):
             for error in errors:
                 if error.code() != KafkaError.MSG_SIZE_TOO_LARGE:
                     raise KafkaException(error)
-        return offsets
-
-    def send(self, messages: Sequence[Message]) -> list[int]:
-        offsets = [offset for offset in self.offer(messages) if offset is not None]
-        if len(offsets) < len(messages):
-            raise self._explain(KafkaError(KafkaError.MSG_SIZE_TOO_LARGE))
         return offsets
 
 

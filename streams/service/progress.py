@@ -55,7 +55,7 @@ def reconcile(stored: Progress, published: Published | None, log_id: str, log_en
     elif stored.offset > log_end or known.offset < stored.confirmed:  # Kafka is behind the store.
         base, offset = unused, known.offset
 
-    behind = known.offset > offset
-    # If Kafka is known to be ahead, it has these events, and perhaps newer ones that they must not follow.
-    events = [] if behind and published else stored.events
-    return Plan(Progress(log_id, base, offset, known.offset, events, stored.chores), behind)
+    # If Kafka has come this far, it has these events, and perhaps newer ones that they must not follow.
+    delivered = published and published.base + published.offset >= stored.base + stored.offset
+    events = [] if delivered else stored.events
+    return Plan(Progress(log_id, base, offset, known.offset, events, stored.chores), behind=known.offset > offset)

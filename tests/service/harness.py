@@ -18,11 +18,14 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
+from click.testing import CliRunner
 from confluent_kafka import OFFSET_BEGINNING
 from prometheus_client.parser import text_string_to_metric_families
 
+from streams.cli import main
+from streams.redis_store import RedisStore
 from streams.service import clients
-from streams.service.kafka import Group, KafkaUnavailableError, Message, Sender
+from streams.service.kafka import Group, Message, Sender
 from streams.service.topics import ARTICLES, EVENTS, Topics
 from streams.settings import Cluster
 from tests.servers import free_port, wait_until
@@ -44,7 +47,7 @@ class WorkerProcess:
         with self._output.open("wb") as output:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", *module, *command],
-                env=environment | variables({"http": self.address}) | {"FAULT": fault or ""},
+                env=variables({"http": self.address}) | environment | {"FAULT": fault or ""},
                 cwd=ROOT,
                 stdout=output,
                 stderr=output,
@@ -84,6 +87,12 @@ class WorkerProcess:
     def wait_exit(self):
         return self.process.wait(60)
 
+    def last_words(self):
+        """The one line of a worker that exits with an error."""
+        assert self.wait_exit() == 1
+        [line] = (line for line in self.output.splitlines() if not line.startswith("{"))
+        return line
+
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)
         return self.wait_exit()
@@ -117,10 +126,10 @@ class Service:
         return self.workers[-1].wait_ready() if wait else self.workers[-1]
 
     def kpe(self, *arguments, stdin="", status=0, **settings):
-        command = [sys.executable, "-m", "streams", *map(str, arguments)]
-        environment = self.environment | variables(settings)
-        done = subprocess.run(command, input=stdin, env=environment, cwd=ROOT, capture_output=True, text=True)
-        assert done.returncode == status, done.stderr
+        """Run a command in this process."""
+        environment = dict.fromkeys(os.environ) | self.environment | variables(settings)
+        done = CliRunner().invoke(main, list(map(str, arguments)), stdin, environment, catch_exceptions=False)
+        assert done.exit_code == status, done.stderr
         return done
 
     def json(self, *arguments, **options):
@@ -135,8 +144,8 @@ class Service:
         Sender(self.cluster).send([Message(self.cluster.name(ARTICLES), None, value, **fields) for value in values])
 
     def backlog(self):
-        with suppress(KafkaUnavailableError):
-            return clients.backlog(self.cluster)
+        with suppress(ConnectionError), closing(RedisStore(self.redis_url, self.cluster.prefix)) as store:
+            return clients.backlog(self.cluster, store)
         return float("inf")
 
     def settle(self, seconds=120):
