@@ -41,38 +41,39 @@ class Crf:
         """`transitions` are log weights, [from, to]. Those that BIESO forbids are ignored."""
         self.transitions = transitions
         self._log = transitions.astype(np.float64)
-        self._weights = np.exp(self._log) * ALLOWED
+        # The backward recurrence is the forward one on the reversed article, so one matrix advances both.
+        weights, none = np.exp(self._log) * ALLOWED, np.zeros(ALLOWED.shape)
+        self._step = np.block([[weights.T, none], [none, weights]])
+        self._from_outside = np.concatenate([weights[_O], weights[:, _O]]).reshape(2, len(Tag), 1)
 
     def span_probabilities(self, emissions: Floats, places: Ints, first: Ints, last: Ints) -> Floats:
         """That exactly the tokens `first` to `last` are one phrase. `emissions` are log probabilities (tokens, Tag)."""
-        log = np.maximum(emissions, _FLOOR, dtype=np.float64)
+        log = np.maximum(emissions.T.astype(np.float64, order="C"), _FLOOR)
         emitted = np.exp(log)
-        opens = places == 0
-        closes = np.append(opens[1:], True)
-        steps = int(places.max())
-        # The weight of all paths up to a token, and of all paths on from it. Both take in its own emission.
-        forward = _sweep(emitted, opens, self._weights, steps)
-        backward = _sweep(emitted[::-1], closes[::-1], self._weights.T, steps)[::-1]
-        through = forward * backward / emitted
-        total = through @ np.ones(len(Tag))
+        forward, backward = self._paths(emitted, places)
+        through = forward * (backward / emitted)
 
-        inner = last - first - 1
-        inside = (log[:, _I] + self._log[_I, _I]).cumsum()
+        inner = last - first - 1  # how many tokens are tagged I
+        inside = (log[_I] + self._log[_I, _I]).cumsum()
         by_inside = self._log[_B, _I] + self._log[_I, _E] - self._log[_I, _I]
         bridge = np.where(inner > 0, inside[last - 1] - inside[first] + by_inside, self._log[_B, _E])
-        several = forward[:, _B][first] * np.exp(bridge) * backward[:, _E][last]
-        weight = np.where(inner < 0, through[:, _S][first], several * (places[last] > inner))
-        probabilities: Floats = np.minimum(weight / total[first], 1.0)
+        several = forward[_B][first] * np.exp(bridge) * backward[_E][last]
+        weight = np.where(inner < 0, through[_S][first], several * (places[last] > inner))
+        probabilities: Floats = np.minimum(weight / through.sum(0)[first], 1.0)
         return probabilities
 
-
-def _sweep(emitted: Floats, opens: Bools, transitions: Floats, steps: int) -> Floats:
-    """After n steps, the first n + 1 tokens of every run are right."""
-    opening = emitted * opens[:, None]
-    continuing = (emitted - opening)[1:]
-    opening *= transitions[_O]
-    paths = opening.copy()
-    before, after, opening = paths[:-1], paths[1:], opening[1:]
-    for _ in range(steps):
-        np.add(before.dot(transitions) * continuing, opening, out=after)
-    return paths
+    def _paths(self, emitted: Floats, places: Ints) -> tuple[Floats, Floats]:
+        """(Tag, tokens): the weight of all paths up to a token, and on from it. Both take in its own emission."""
+        edge = np.ones((2, 1, len(places)))
+        edge[0, 0] = places == 0
+        edge[1, 0, 1:] = edge[0, 0, :0:-1]
+        both = np.array([emitted, emitted[:, ::-1]])
+        opening = both * edge
+        # Flat, moving on a token is a shift by one. Nothing leaks between rows, since each starts at an edge.
+        continuing = (both - opening).ravel()[1:]
+        opening = (opening * self._from_outside).ravel()
+        paths = opening.reshape(len(self._step), -1).copy()
+        later, opening = paths.ravel()[1:], opening[1:]
+        for _ in range(places.max()):  # after n steps, the first n + 1 tokens of every run are right
+            np.add(self._step.dot(paths).ravel()[:-1] * continuing, opening, out=later)
+        return paths[: len(Tag)], paths[len(Tag) :, ::-1]

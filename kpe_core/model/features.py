@@ -13,7 +13,7 @@ from kpe_core.arrays import Floats, Ids, Ints
 from kpe_core.model.background import Seen
 from kpe_core.model.crf import places_in_runs
 from kpe_core.model.vocabulary import rows_of
-from kpe_core.text.candidates import Candidates, nominal
+from kpe_core.text.candidates import Candidates
 from kpe_core.text.mecab import Pos, pos_by_context
 from kpe_core.text.tokens import Script, Tokens
 
@@ -58,17 +58,18 @@ def class_sizes() -> list[int]:
 class Featuriser:
     vocabulary: Ids
     words_only: bool
-    """As in the paper: read every token, and nothing of it but the word. Otherwise read only runs of nouns."""
+    """As in the paper: read every token, and nothing of it but the word. Otherwise read only those of candidates."""
 
     def __call__(self, tokens: Tokens, candidates: Candidates, seen: Ints) -> Reading:
         """There must be a candidate. `seen` holds their background counts."""
-        inside = nominal(tokens)
-        continues = inside & tokens.adjoins
-        continues[1:] &= inside[:-1]
-        read = np.arange(len(tokens)) if self.words_only else inside.nonzero()[0]
+        every = np.arange(len(tokens))
+        reach = np.zeros(len(tokens) + 1, np.intp)  # how far the mentions that start before a token extend
+        np.maximum.at(reach, candidates.first + 1, candidates.last + 1)
+        np.maximum.accumulate(reach, out=reach)
+        read = every if self.words_only else (reach[1:] > every).nonzero()[0]
         first = read.searchsorted(candidates.first)
         last = first + (candidates.last - candidates.first)
-        places = places_in_runs(continues[read])
+        places = places_in_runs(reach[read] > read)
 
         classes = np.empty((len(read), 5), np.int32)
         classes[:, 0] = tokens.pos[read]
@@ -90,11 +91,12 @@ class Featuriser:
         np.maximum.at(slots, last * SLOTS + kind + 3, ranks)
 
         words = rows_of(tokens.word[read], self.vocabulary)
-        features = Features(words, classes, np.log1p(numbers), slots.reshape(-1, SLOTS), phrases)
+        features = Features(words, classes, np.log(numbers + 1), slots.reshape(-1, SLOTS), phrases)
         return Reading(features, places, first, last)
 
 
 _AROUND = np.array([0, -1, 1])
+_PROPER = int(Pos.PLACE)  # numpy takes microseconds to compare with an enum
 
 
 def _describe_phrases(tokens: Tokens, candidates: Candidates, seen: Ints) -> tuple[Floats, Ints]:
@@ -122,8 +124,9 @@ def _describe_phrases(tokens: Tokens, candidates: Candidates, seen: Ints) -> tup
     table[11] = tokens.end[last] - tokens.start[first]
     table[12] = len(order) - rank
     table[13] = tokens.sentence[-1]
-    table[14] = tokens.pos[first] >= Pos.PLACE
-    table[15] = tokens.pos[last] >= Pos.PLACE
+    proper = tokens.pos >= _PROPER
+    table[14] = proper[first]
+    table[15] = proper[last]
     rows = np.zeros((len(order) + 1, PHRASE_FEATURES), np.float32)
-    np.log1p(table.T[order], out=rows[1:])
+    rows[rank] = np.log(table + 1).T
     return rows, rank

@@ -28,7 +28,8 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
 
     paper: bool = False
     """Follow Okura and Ono: read words alone, and learn the top ten phrases of plain NF-IDF."""
-    epochs: int = 8
+    steps: int | None = None
+    """Batches that the tagger learns from. By default they follow the size of the corpus."""
     seed: int = 0
 
 

@@ -1,23 +1,33 @@
 """Training examples: an article's features beside the tags of the phrases that its teacher chose."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from kpe_core.arrays import Bools, Ints
 from kpe_core.model.crf import Tag
-from kpe_core.model.features import Features, Reading
+from kpe_core.model.features import PHRASE_FEATURES, Features, Reading
 from kpe_core.text.candidates import Candidates
 
-LONGEST_EXAMPLE = 400
+LONGEST_EXAMPLE = 192
 """In tokens. The rest of a long article still counts in its features, but teaches little for its cost."""
 
 
-class Example(NamedTuple):
+@dataclass
+class Example:
     features: Features
     opens: Bools
+    """Whether each token starts a run."""
     tags: Ints
+
+    def __post_init__(self) -> None:
+        """Arrays come back from a spool flat."""
+        words, classes, numbers, slots, phrases = self.features
+        shape = len(words), -1
+        phrases = phrases.reshape(-1, PHRASE_FEATURES)
+        self.features = Features(words, classes.reshape(shape), numbers.reshape(shape), slots.reshape(shape), phrases)
 
     @classmethod
     def of(cls, reading: Reading, candidates: Candidates, chosen: Sequence[int]) -> Self:
@@ -39,8 +49,10 @@ class Example(NamedTuple):
     @classmethod
     def join(cls, examples: Sequence[Self]) -> Self:
         """Lay examples end to end."""
-        features, opens, tags = zip(*examples, strict=True)
+        features = [example.features for example in examples]
         rows = np.cumsum([0] + [len(own.phrases) for own in features[:-1]])
         shifted = [own._replace(slots=own.slots + row) for own, row in zip(features, rows, strict=True)]
         joined = Features(*map(np.concatenate, zip(*shifted, strict=True)))
-        return cls(joined, np.concatenate(opens), np.concatenate(tags))
+        return cls(
+            joined, np.concatenate([own.opens for own in examples]), np.concatenate([own.tags for own in examples])
+        )

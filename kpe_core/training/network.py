@@ -9,7 +9,6 @@ from kpe_core.model.features import PHRASE_FEATURES, SLOTS, TOKEN_FEATURES, Feat
 
 CLASS_SIZE = 6
 PHRASE_HIDDEN, PHRASE_SIZE = 48, 12
-WORD_DROPOUT = 0.3
 DROPOUT = 0.1
 
 
@@ -57,7 +56,8 @@ class Network(nn.Module):
     def __init__(self, vocabulary: int, words_only: bool) -> None:
         super().__init__()
         # With features, the sizes are set by the time that the service can spend on an article.
-        word_size, size, hidden = (64, 64, 64) if words_only else (8, 48, 24)
+        word_size, size, hidden = (64, 64, 64) if words_only else (8, 32, 16)
+        self.word_dropout = 0.1 if words_only else 0.5  # most of tomorrow's names will be unknown words
         self.words = nn.Embedding(vocabulary + 1, word_size)
         nn.init.normal_(self.words.weight, std=0.1)
         self.features = None if words_only else FeatureLayer(word_size, size)
@@ -70,7 +70,7 @@ class Network(nn.Module):
         """Log probabilities (tokens, Tag) for articles that lie end to end."""
         rows = torch.from_numpy(features.words)
         if self.training:
-            rows = rows * (torch.rand(len(rows)) >= WORD_DROPOUT)
+            rows = rows * (torch.rand(len(rows)) >= self.word_dropout)
         tokens = self.words(rows)
         if self.features:
             tokens = self.features(tokens, features)

@@ -1,5 +1,6 @@
 """A list kept in a temporary file, so that a corpus costs eight bytes of memory an item."""
 
+import zlib
 from array import array
 from collections.abc import Iterator
 from typing import IO, Generic, TypeVar
@@ -17,14 +18,14 @@ class Spool(Generic[T]):
 
     def append(self, item: T) -> None:
         end = self._file.seek(self._offsets[-1])
-        self._offsets.append(end + self._file.write(pack(item)))
+        self._offsets.append(end + self._file.write(zlib.compress(pack(item), 1)))
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
 
     def __getitem__(self, index: int) -> T:
         start = self._file.seek(self._offsets[index])
-        return unpack(self._file.read(self._offsets[index + 1] - start), self._kind)
+        return unpack(zlib.decompress(self._file.read(self._offsets[index + 1] - start)), self._kind)
 
     def __iter__(self) -> Iterator[T]:
         return map(self.__getitem__, range(len(self)))

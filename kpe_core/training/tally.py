@@ -22,7 +22,12 @@ class Tally:
         if self._pending_rows > max(_PENDING_ROWS, len(self._ids) // 8):
             self._merge()
 
-    def commonest(self, at_least: int, limit: int | None = None) -> tuple[Ids, Ints]:
+    def lookup(self, ids: Ids) -> Ints:
+        """The counts of ids that have been added."""
+        self._merge()
+        return self._counts[self._ids.searchsorted(ids)]
+
+    def commonest(self, at_least: int, limit: int) -> tuple[Ids, Ints]:
         """Ids, ascending, and their counts. A corpus too small to have any gets one, so that no table is empty."""
         self._merge()
         common = (self._counts[:, 0] >= at_least).nonzero()[0]

@@ -1,0 +1,16 @@
+import pytest
+
+from kpe_core.model.folder import Model
+from streams import samples
+from streams.intake.files import read_articles
+
+
+@pytest.fixture(scope="session")
+def sample_articles():
+    with samples.PATH.open("rb") as file:
+        return list(read_articles(file))
+
+
+@pytest.fixture(scope="session")
+def bundled():
+    return Model.load()

@@ -1,0 +1,98 @@
+import json
+import sys
+from itertools import islice, permutations
+
+import pytest
+from click.testing import CliRunner
+
+from kpe_core.model.folder import Model
+from streams import samples
+from streams.cli import main
+
+
+def train(out, *arguments, steps=2, articles=None):
+    return CliRunner().invoke(main, ["train", "--out", str(out), "--steps", str(steps), *map(str, arguments)], articles)
+
+
+def lines(*titles):
+    return "".join(json.dumps({"id": number, "title": title}) + "\n" for number, title in enumerate(titles))
+
+
+def snapshot(folder):
+    return {path.relative_to(folder): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.mark.parametrize("flags", [[], ["--paper"]], ids=["default", "paper"])
+def test_the_tagger_learns_where_shared_names_stand_and_finds_new_ones(tmp_path, flags):
+    """In this corpus, the name before が recurs in its story, and the name before と never does."""
+    names = map("".join, permutations("bcdfghjk", 5))
+
+    def title(shared, number):
+        return f"{shared}が{next(names)}と動いた" if number % 2 else f"{next(names)}と{shared}が動いた"
+
+    titles = [title(shared, number) for shared in list(islice(names, 30)) for number in range(4)]
+    assert train(tmp_path / "model", *flags, steps=80, articles=lines(*titles)).exit_code == 0
+
+    unseen = lines(title("xxxxx", 0), title("zzzzz", 1))
+    extracted = CliRunner().invoke(main, ["extract", "--model", str(tmp_path / "model")], unseen)
+    for line, name in zip(extracted.stdout.splitlines(), ["xxxxx", "zzzzz"], strict=True):
+        best, other = json.loads(line)["keyphrases"]
+        assert best["text"] == name
+        assert best["score"] > 0.8 > 0.2 > other["score"]
+
+
+def test_the_seed_decides_the_model_and_labels_and_the_source_of_input_do_not(tmp_path):
+    records = map(json.loads, samples.PATH.read_text(encoding="utf-8").splitlines())
+    unlabelled = "".join(json.dumps(record | {"story": None, "keyphrases": None}) + "\n" for record in records)
+    versions = []
+    for arguments, articles in ([samples.PATH], None), ([], unlabelled), ([samples.PATH, "--seed", 1], None):
+        assert train(tmp_path / "model", *arguments, articles=articles).exit_code == 0
+        versions.append(Model.load(tmp_path / "model").version)
+    assert versions[0] == versions[1] != versions[2]
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_one_article_is_enough_and_a_bad_line_is_reported(tmp_path):
+    result = train(tmp_path / "model", articles=lines("北浜線が運休", "！") + "not JSON\n")
+    assert result.exit_code == 1
+    assert "line 3" in result.stderr
+    assert "expect the bundled model to do better" in result.stderr
+    assert Model.load(tmp_path / "model").background.articles == 1
+
+
+@pytest.mark.parametrize(
+    ("articles", "flags", "cause"),
+    [
+        ("", [], "nothing to train on"),
+        (lines("！"), [], "nothing to train on"),
+        (lines("地震"), ["--paper"], "no keyphrase"),
+    ],
+)
+def test_a_failed_run_leaves_the_old_model(tmp_path, articles, flags, cause):
+    assert train(tmp_path / "model", articles=lines("北浜線が運休")).exit_code == 0
+    before = snapshot(tmp_path)
+    result = train(tmp_path / "model", *flags, articles=articles)
+    assert result.exit_code == 1
+    assert cause in result.stderr
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    "names",
+    [["notes.txt"], ["README.md"], ["model.json"], ["model.json", "arrays.safetensors", "tagger.onnx", "notes.txt"]],
+)
+def test_a_folder_that_is_not_just_a_model_is_left_alone(tmp_path, names):
+    for name in names:
+        (tmp_path / name).write_text("mine")
+    before = snapshot(tmp_path)
+    result = train(tmp_path, samples.PATH)
+    assert result.exit_code == 1
+    assert "will not be replaced" in result.stderr
+    assert snapshot(tmp_path) == before
+
+
+def test_without_torch_it_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    result = train(tmp_path / "model", samples.PATH)
+    assert result.exit_code == 1
+    assert "pip install '.[train]'" in result.stderr
