@@ -84,7 +84,7 @@ class Writer:
         progress, behind = reconcile(stored, published, stage.log_id, end)
 
         self._linker = stage.load()
-        self._progress, self._outbox_stored = progress, False
+        self._progress = self._stored = progress
         self._rebuilt_at = end if behind else 0
         self._tick_offset = -1
         if behind:
@@ -112,7 +112,7 @@ class Writer:
             self._link(records, end)
         elif self._wants_tick():
             self._publish(tick=True)
-        elif self._outbox_stored:  # It holds titles, which may since have been withdrawn.
+        elif self._stored != self._progress:  # Empty the outbox: its titles may since have been withdrawn.
             self._store(self._progress)
         self._stage.metrics.linking(self._linker.stats())
 
@@ -174,7 +174,7 @@ class Writer:
         changes = self._linker.take_changes()
         changes.put(PROGRESS, LOG, progress)
         self._stage.store.commit(changes)
-        self._progress, self._outbox_stored = progress, bool(progress.events or progress.chores)
+        self._progress = self._stored = progress
 
     def _publish(self, *, tick: bool) -> None:
         progress = self._progress

@@ -43,14 +43,14 @@ class WorkerProcess:
     def __init__(self, environment, folder, fault=None, command=("serve",)):
         self.address = f"127.0.0.1:{free_port()}"
         self._output = Path(folder, f"{self.address}.log")
-        module = ["tests.service.launcher"] if fault else ["streams"]
         with self._output.open("wb") as output:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", *module, *command],
+                [sys.executable, "-m", "tests.service.launcher", *command],
                 env=variables({"http": self.address}) | environment | {"FAULT": fault or ""},
                 cwd=ROOT,
                 stdout=output,
                 stderr=output,
+                stdin=subprocess.PIPE,
             )
 
     @property
@@ -118,6 +118,7 @@ class Service:
     def __exit__(self, *_):
         for worker in self.workers:
             worker.kill()
+            worker.process.stdin.close()
             print(f"--- {worker.address}\n{worker.output}", file=sys.stderr)
         self._folder.cleanup()
 

@@ -1,0 +1,70 @@
+"""`kpe`, perhaps with a fault patched in. The analyser's process imports this too, and so gets the same.
+
+FAULT is empty, `poison`, or `SIGNAL before|after N MODULE:CLASS.METHOD`: the process sends itself that signal at the Nth
+call that has work to do.
+"""
+
+import os
+import pkgutil
+import signal
+import threading
+from itertools import count
+
+from streams.cli import main
+
+
+def poison():
+    """An article's id says how it brings which stage down."""
+    from kpe_core.analysis import Analyser, Document
+    from kpe_core.linking.linker import Linker
+
+    analyse, apply = Analyser.__call__, Linker.apply
+
+    def analysing(self, article):
+        if article.id == "raises":
+            raise KeyError(article.body)
+        if article.id == "dies":
+            os.kill(os.getpid(), signal.SIGKILL)
+        return analyse(self, article)
+
+    def linking(self, item, position, now):
+        step = apply(self, item, position, now)  # First, so that the linker's memory is spoilt.
+        if isinstance(item, Document) and item.article.id == "unlinkable":
+            raise KeyError(item.article.body)
+        return step
+
+    Analyser.__call__, Linker.apply = analysing, linking
+
+
+def signal_at(name, when, number, target):
+    owner, method = target.rsplit(".", 1)
+    owner, calls = pkgutil.resolve_name(owner), count(1)
+    original = getattr(owner, method)
+
+    def patched(self, work, *rest):
+        due = getattr(work, "records", work) and next(calls) == int(number)
+        if due and when == "before":
+            os.kill(os.getpid(), signal.Signals[name])
+        result = original(self, work, *rest)
+        if due and when == "after":
+            os.kill(os.getpid(), signal.Signals[name])
+        return result
+
+    setattr(owner, method, patched)
+
+
+if (fault := os.environ["FAULT"]) == "poison":
+    poison()
+elif fault:
+    signal_at(*fault.split())
+
+
+def die_with_owner():
+    """The harness holds the other end of standard input, which closes however it ends."""
+    os.read(0, 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=die_with_owner, daemon=True).start()
+    main(prog_name="kpe")
