@@ -45,7 +45,7 @@ if token ~= ARGV[1] and token ~= ARGV[2] then return token or '' end
 local kinds, writes, at = {H = 'hash', Z = 'zset'}, {}, 3
 for i = 2, #KEYS do
     local command, count, kind = ARGV[at], tonumber(ARGV[at + 1]), redis.call('TYPE', KEYS[i]).ok
-    if kind ~= 'none' and kind ~= (kinds[command:sub(1, 1)] or kind) then
+    if kind ~= 'none' and kind ~= kinds[command:sub(1, 1)] then
         return redis.error_reply('WRONGTYPE ' .. KEYS[i] .. ' holds a ' .. kind)
     end
     writes[i - 1] = {command, KEYS[i], unpack(ARGV, at + 2, at + 1 + count)}
@@ -134,15 +134,6 @@ class RedisStore:
         added = [part for posting, present in postings if present for part in (b"0", _member(posting))]
         removed = [_member(posting) for posting, present in postings if not present]
         self._write([*writes, ("ZADD", self._postings, added), ("ZREM", self._postings, removed)])
-
-    def clear(self) -> None:
-        """Delete every row and posting at once. It is fenced like a commit, and the claim stands."""
-        with self._errors():
-            tables = list(self._redis.scan_iter(f"{self._prefix}:table:*", count=1000))
-        self._write([("UNLINK", self._postings, [self._postings, *tables])])
-
-    def close(self) -> None:
-        self._redis.close()
 
     @property
     def _tokens(self) -> tuple[str, str]:

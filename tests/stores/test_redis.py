@@ -32,7 +32,7 @@ def test_only_the_last_to_claim_may_write(redis_server, prefix):
     new, reader = writer(redis_server.url, prefix), RedisStore(redis_server.url, prefix)
     before = snapshot(redis_server, prefix)
     for store in (old, reader):
-        for call in (store.check, store.clear, lambda store=store: write(store, WORDS, POSTED, a="stale")):
+        for call in (store.check, lambda store=store: write(store, WORDS, POSTED, a="stale")):
             with pytest.raises(FencedError, match="another writer"):
                 call()
     assert snapshot(redis_server, prefix) == before
@@ -124,7 +124,6 @@ def test_the_documented_acl_is_enough(start):
     server = start(Redis())
     server.client.execute_command("ACL SETUSER kpe on >pw ~kpe:* +@read +@write +@scripting +ping +info +select")
     store = writer(f"redis://kpe:pw@{server.address}/1")
-    store.clear()
     write(store, WORDS, POSTED, a="1", b=None)
     store.ping()
     assert (list(store.scan(WORDS)), store.newest("index", 0, 9)) == (["1"], ["a"])
@@ -138,15 +137,13 @@ def test_a_newer_format_is_refused_untouched(redis_server, prefix):
         with pytest.raises(StoreFormatError, match=f"format {FORMAT + 1}"):
             call()
     with pytest.raises(FencedError):
-        store.clear()
+        write(store, a="2")
     assert snapshot(redis_server, prefix) == before
 
 
-def test_clearing_keeps_the_claim_and_spares_other_prefixes(redis_server, prefix):
+def test_prefixes_share_nothing(redis_server, prefix):
     ours, theirs = writer(redis_server.url, prefix), writer(redis_server.url, f"{prefix}.table")
-    for store in (ours, theirs):
-        write(store, WORDS, POSTED, a="1")
-    ours.clear()
+    write(theirs, WORDS, POSTED, a="1")
     write(ours, b="2")
     assert (list(ours.scan(WORDS)), ours.newest("index", 0, 9)) == (["2"], [])
     assert (list(theirs.scan(WORDS)), theirs.newest("index", 0, 9)) == (["1"], ["a"])
