@@ -1,6 +1,7 @@
 # Each target sets itself up. It needs Python 3.11 or later and a C++ compiler, for Annoy.
 PYTHON ?= python3
 VENV ?= .venv
+ARGS =
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
