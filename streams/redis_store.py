@@ -135,6 +135,9 @@ class RedisStore:
         removed = [_member(posting) for posting, present in postings if not present]
         self._write([*writes, ("ZADD", self._postings, added), ("ZREM", self._postings, removed)])
 
+    def close(self) -> None:
+        self._redis.close()
+
     @property
     def _tokens(self) -> tuple[str, str]:
         """After the last commit, and after the next: Redis has the second if only the reply to a commit was lost."""
