@@ -1,12 +1,13 @@
 """The stateless first stage: everything that can be learnt from one article alone."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from hashlib import blake2b
 
 import msgspec
 import numpy as np
 
-from kpe_core.arrays import Floats, Ids, Ints
+from kpe_core.arrays import Bools, Floats, Ids, Ints
 from kpe_core.article import Article
 from kpe_core.model.background import Seen, sightings
 from kpe_core.model.folder import Model
@@ -14,6 +15,7 @@ from kpe_core.packing import pack
 from kpe_core.text.candidates import Candidates, find_candidates
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords
 from kpe_core.text.keyphrases import Mentions
+from kpe_core.text.mecab import Pos
 from kpe_core.text.tokens import Tokens, tokenise
 
 MAX_PHRASES = 400
@@ -22,24 +24,12 @@ MAX_MENTIONS = 100
 """Of one phrase."""
 
 T = dict(
-    title_sim=2.0,
-    title=6.0,
-    sal=0.5,
-    frag=0.15,
-    head=0.0,
-    tag=0.5,
-    tag_eps=0.05,
-    lead=0.0,
-    sim_head=0.0,
-    sim_frag=1.0,
-    sim_tag=0.0,
-    sim_lead=0.0,
-    length=0.0, ownw=1.0, ratep=0.0,
+    frag=0.1, part=0.5, namepart=0.8, partc=0.0, head=0.0, length=0.0, nm=1.0, pl=1.0, ratep=0.0, leadw=1.5, verbal=1.0
 )
 
 
 class Document(msgspec.Struct, tag=True, array_like=True, gc=False):
-    """An analysed version of an article. A withdrawal has no text and no phrases."""
+    """An analysed version of an article, with an item in each array for each phrase. A withdrawal has none."""
 
     article: Article
     model: str
@@ -47,11 +37,12 @@ class Document(msgspec.Struct, tag=True, array_like=True, gc=False):
     """Of its phrases, how many the model's corpus lacked. It rises as a model ages."""
     ids: Ids
     emphasis: Floats
-    """For each phrase, how much it says about what the article is on: a term frequency."""
-    merit: Floats
-    """How good a keyphrase it looks from this article alone."""
+    """A term frequency that also favours what comes early."""
+    form: Floats
+    """How well the phrase stands on its own."""
     tagged: Floats
     """The tagger's probability."""
+    in_title: Bools
     bounds: Ints
     starts: Ints
     ends: Ints
@@ -60,9 +51,13 @@ class Document(msgspec.Struct, tag=True, array_like=True, gc=False):
     def mentions(self) -> Mentions:
         return Mentions(self.article, self.bounds, self.starts, self.ends)
 
-    @property
-    def in_title(self):
-        return self.starts[self.bounds[:-1]] < len(self.article.title)
+    def place(self, phrase_id: int) -> int:
+        """In the arrays."""
+        return bisect_left(self.ids.data, phrase_id)
+
+    def spelling(self, phrase_id: int) -> str:
+        first = self.bounds.item(self.place(phrase_id))
+        return self.article.text[self.starts.item(first) : self.ends.item(first)]
 
     @property
     def log_key(self) -> str:
@@ -78,42 +73,56 @@ class Analyser:
     def __call__(self, article: Article) -> Document:
         if article.status != "usable":
             article = msgspec.structs.replace(article, title="", body="", anchors={}, url=None, source=None)
-        tokens = tokenise(article, self.words)
-        candidates = find_candidates(tokens)
-        seen = self.model.background.lookup(candidates.ids)
-        tagger = self.model.tagger
-        tagged = tagger.probabilities(tokens, candidates, seen) if tagger else np.ones(len(candidates))
-        return self.document(article, tokens, candidates, seen, tagged)
+        return self.from_tokens(article, tokenise(article, self.words))
 
-    def document(
-        self, article: Article, tokens: Tokens, candidates: Candidates, seen: Ints, tagged: Floats
-    ) -> Document:
-        own = sightings(tokens, candidates)
-        counts = candidates.counts
-        in_title = own[:, Seen.IN_TITLE]
-        whole = own[:, Seen.WHOLE] | (seen[:, Seen.WHOLE] > 0.05 * seen[:, Seen.AT_ALL])
-        rate = (seen[:, Seen.WHOLE] + T["ownw"] * own[:, Seen.WHOLE]) / (seen[:, Seen.AT_ALL] + 1)
-        standing = np.where(whole, np.minimum(rate + 0.05, 1) ** T["ratep"], T["frag"])
-        headlined = (seen[:, Seen.IN_TITLE] + 0.3) / (seen[:, Seen.AT_ALL] + 3)
-        lead = np.exp(-candidates.first[candidates.bounds[:-1]] / 100)
-        size = (candidates.last - candidates.first + 1)[candidates.bounds[:-1]]
-        emphasis = (1 + np.log(counts)) ** 0.6 * (1 + 1.5 * np.exp(-candidates.first[candidates.bounds[:-1]] / 150))
-        merit = standing * headlined ** T["head"] * size ** T["length"]
+    def from_tokens(self, article: Article, tokens: Tokens, pre=None) -> Document:
+        model = self.model
+        candidates = pre[0] if pre else find_candidates(tokens)
+        seen, own = pre[1] if pre else model.background.lookup(candidates.ids), sightings(tokens, candidates)
+        first = candidates.first[candidates.bounds[:-1]]
+        pos = tokens.pos[first]
+        emphasis = (1 + np.log(candidates.counts)) ** 0.6 * (1 + T["leadw"] * np.exp(first / -150))
+        emphasis *= np.where(pos > 14, T["nm"], np.where(pos == 14, T["pl"], 1))
+        form = _form(tokens, candidates, own, seen)
+        if model.tagger:
+            tagged = pre[2] if pre else model.tagger.probabilities(tokens, candidates, seen)
+        else:
+            tagged = form * (emphasis / emphasis.max(initial=1)) ** 4
 
         kept = np.arange(len(candidates))
         if len(kept) > MAX_PHRASES:
-            kept = np.sort((-merit * emphasis * (tagged + 0.03) * self.model.background.idf(seen)).argsort(kind="stable")[:MAX_PHRASES])
+            worth = emphasis * form * (tagged + 0.03) * model.background.idf(seen)
+            kept = np.sort((-worth).argsort(kind="stable")[:MAX_PHRASES])
         mentions = Mentions.of(article, tokens, candidates).subset(kept, MAX_MENTIONS)
-        offset = np.min_scalar_type(len(article.text))
+        offset = np.uint16 if len(article.title) + len(article.body) < 0xFFFF else np.uint32
         return Document(
             article=article,
-            model=self.model.version,
+            model=model.version,
             unknown_share=float(len(seen) - np.count_nonzero(seen[:, Seen.AT_ALL])) / max(len(seen), 1),
             ids=candidates.ids[kept],
             emphasis=emphasis[kept].astype(np.float16),
-            merit=merit[kept].astype(np.float16),
+            form=form[kept].astype(np.float16),
             tagged=tagged[kept].astype(np.float16),
+            in_title=own[kept, Seen.IN_TITLE] > 0,
             bounds=mentions.bounds.astype(np.uint16),
             starts=mentions.starts.astype(offset),
             ends=mentions.ends.astype(offset),
         )
+
+
+def _form(tokens: Tokens, candidates: Candidates, own: Ints, seen: Ints) -> Floats:
+    first, last = candidates.first[candidates.bounds[:-1]], candidates.last[candidates.bounds[:-1]]
+    stands_elsewhere = seen[:, Seen.WHOLE] > 0.05 * seen[:, Seen.AT_ALL]
+    part = (
+        np.where(tokens.pos[last] >= Pos.PLACE.value, T["namepart"], T["part"])
+        * np.minimum(candidates.counts, 3) ** -T["partc"]
+    )
+    part *= ((seen[:, Seen.WHOLE] + 1) / (seen[:, Seen.AT_ALL] + 1)) ** T["ratep"]
+    form = np.where(own[:, Seen.WHOLE], 1, np.where(stands_elsewhere, part, T["frag"]))
+    headlined = np.minimum((seen[:, Seen.IN_TITLE] + 1) / (seen[:, Seen.AT_ALL] + 10) * 10, 1)
+    return (
+        form
+        * headlined ** T["head"]
+        * (last - first + 1.0) ** T["length"]
+        * np.where(tokens.pos[first] == 12, np.where(first == last, T["verbal"], 1), 1)
+    )

@@ -26,6 +26,14 @@ class RefusedError(ValueError):
         return self.message
 
 
+def in_japan(time: datetime) -> datetime:
+    """A time with no zone is taken to be in Japan already."""
+    try:
+        return (time if time.tzinfo else time.replace(tzinfo=JAPAN)).astimezone(UTC).astimezone(JAPAN)
+    except OverflowError:
+        raise RefusedError("invalid_time", f"the time {time.isoformat()} is out of range") from None
+
+
 class Anchor(NamedTuple):
     """Where a piece of visible text stood in its markup. The piece runs up to the next anchor."""
 
@@ -37,7 +45,7 @@ class Anchor(NamedTuple):
 
 
 class Article(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """One version of an article. `title` and `body` are plain text; a time with no zone is Japan time."""
+    """One version of an article. `title` and `body` are plain text, and times are kept in Japan time."""
 
     id: str
     title: str = ""
@@ -57,9 +65,12 @@ class Article(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def __post_init__(self) -> None:
         if (size := len(self.title) + len(self.body)) > MAX_CHARACTERS:
             raise RefusedError("too_large", f"the article has {size:,} characters; the limit is {MAX_CHARACTERS:,}")
+        # One form for each value, so that an article is the same before and after it is packed.
         for name in ("published_at", "embargo_until", "version_created", "received_at"):
-            if (time := getattr(self, name)) and time.tzinfo is None:
-                msgspec.structs.force_setattr(self, name, time.replace(tzinfo=JAPAN))
+            if time := getattr(self, name):
+                msgspec.structs.force_setattr(self, name, in_japan(time))
+        if self.version is not None:
+            msgspec.structs.force_setattr(self, "version", float(self.version))
 
     @property
     def time(self) -> datetime:
@@ -70,17 +81,16 @@ class Article(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Title and body as one string: what offsets inside kpe index."""
         return f"{self.title}\n{self.body}"
 
-    def locate(self, start: int, end: int) -> tuple[Field, int, int]:
-        """Turn a stretch of `text` into a stretch of its field."""
-        body_start = len(self.title) + 1
-        return ("title", start, end) if start < body_start else ("body", start - body_start, end - body_start)
-
-    def as_sent(self, field: Field, start: int, end: int) -> tuple[int, int]:
-        """Turn a stretch of a field into a stretch of that field as it was sent, markup and all."""
+    def span(self, start: int, end: int) -> tuple[Field, int, int]:
+        """Turn a stretch of `text` into a stretch of its field as that was sent, markup and all."""
+        field: Field = "title"
+        if start > (title_end := len(self.title)):
+            field, start, end = "body", start - title_end - 1, end - title_end - 1
         if not (anchors := self.anchors.get(field)):
-            return start, end
+            return field, start, end
         first, last = (anchors[bisect_right(anchors, at, key=lambda a: a.visible) - 1] for at in (start, end - 1))
         return (
+            field,
             first.sent_start + (start - first.visible if first.literal else 0),
             last.sent_start + end - last.visible if last.literal else last.sent_end,
         )

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from kpe_core.analysis import Analyser
@@ -24,7 +25,7 @@ class Pipeline:
     ) -> None:
         model = model or Model.load()
         self._store = MemoryStore()
-        self.analyser = Analyser(model, words)
+        self.analyser = Analyser(model if settings.use_tagger else replace(model, tagger=None), words)
         self.linker = Linker(model, self._store, settings, words)
         self.reader = Reader(self._store)
 

@@ -91,6 +91,8 @@ class Announcer:
         if revision:
             history.retraction_revision = revision
             self._journal.put(HISTORIES, article_id, history)
+        if not history.retraction_revision:
+            return None  # it was withdrawn while under embargo
         if kind is RelatedEvent:
             return RelatedEvent(article_id, history.retraction_revision, True, [])
         return KeyphrasesEvent(article_id, history.retraction_revision, None, self._model, True, [])

@@ -1,83 +1,74 @@
 """Story consensus: score phrases for a whole story, and give each article the best ones that it contains."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from kpe_core.analysis import Document
-from kpe_core.arrays import Floats, find
+from kpe_core.arrays import Floats, Ids, find
 from kpe_core.events import StoryPhrase
 from kpe_core.linking.frequencies import Frequencies
 from kpe_core.linking.rows import Entry, Pick
-from kpe_core.linking.settings import K, LinkSettings
+from kpe_core.linking.settings import K
 from kpe_core.text.house_words import PhraseList
+from kpe_core.text.keyphrases import nested
 
 KEYPHRASES = 10
-HEADLINE_PHRASES = 5
-"""How many a page is taken to show. A change below them matters less."""
 
 
 class Consensus:
     """NF-IDF with the story as the neighbourhood, times what the articles themselves make of each phrase."""
 
     def __init__(
-        self, entries: Sequence[Entry], documents: Sequence[Document], frequencies: Frequencies, settings: LinkSettings, outside
+        self, entries: Sequence[Entry], documents: Sequence[Document], size: int, frequencies: Frequencies
     ) -> None:
+        """`entries` and `documents` are those that speak for a story of `size` articles."""
         self._ids, places = np.unique(np.concatenate([document.ids for document in documents]), return_inverse=True)
         holders = np.bincount(places)
-        n = len(documents)
+        alone = 1 / len(documents)
 
-        def mean(values):
+        def mean(values: list[Floats]) -> Floats:
             return np.bincount(places, np.concatenate(values)) / holders
 
         def lean(name):
-            return K[name] + K[name + "1"] / n
+            return K[name] + K[name + "1"] * alone
 
-        logs = (
-            K["hold"] * np.log(holders) + K["full"] * (holders == n)
+        shown_here = np.bincount(self._ids.searchsorted(shown_ids(entries)), minlength=len(holders))
+        shown_elsewhere = (frequencies.shown.of(self._ids) - shown_here * (size * alone)).clip(0)
+        self._scores = np.exp(
+            K["hold"] * np.log(holders)
+            + K["full"] * (holders == len(documents))
             + lean("idf") * np.log(frequencies.idf(self._ids))
-            + np.log(mean([d.merit for d in documents]))
-            + lean("cnt") * np.log(mean([d.emphasis for d in documents]))
-            + lean("tany") * (mean([d.in_title for d in documents]) > 0)
-            + lean("tagp") * np.log(K["eps"] + mean([d.tagged for d in documents]))
+            + K["formp"] * np.log(mean([document.form for document in documents]))
+            + lean("cnt") * np.log(mean([document.emphasis for document in documents]))
+            + lean("tany") * (mean([document.in_title for document in documents]) > 0)
+            + lean("tagp") * np.log(K["eps"] + mean([document.tagged for document in documents]))
+            - lean("car")
+            * np.log1p(shown_elsewhere * (K["cars"] * alone ** K["carn"] / max(1, frequencies.articles / 1000)))
+            + K["stick"] * (shown_here > 0)
         )
-        if outside and len(self._ids):
-            at, known = find(self._ids, np.concatenate([e.ids for e, _ in outside]))
-            weight = np.repeat([s for _, s in outside], [len(e.ids) for e, _ in outside])
-            logs += lean("nf") * np.bincount(at, weight * known, len(logs)) / (sum(s for _, s in outside) + 0.05)
-        others = frequencies.carried[self._ids >> 8]
-        for entry in entries:
-            others[self._ids.searchsorted(entry.ids[[p.phrase for p in entry.picks[:5]]])] -= 1
-        logs -= lean("car") * np.log1p(np.maximum(others, 0) / n)
-        logs += lean("exc") * np.log(holders / np.maximum(frequencies.live[self._ids >> 8], holders))
-        self._scores = np.exp(logs)
-        shown = [entry.ids[pick.phrase] for entry in entries for pick in entry.picks[:HEADLINE_PHRASES]]
-        if shown:
-            self._scores[self._ids.searchsorted(shown)] *= K["stick"]
-        self._best = float(self._scores.max(initial=1e-9))
+        self._scores /= self._scores.max(initial=0) or 1
 
-    def pick(self, document: Document, blocked: PhraseList) -> tuple[Pick, ...]:
-        scores = self._scores_for(document)
-        ranking = (-scores).argsort(kind="stable").tolist()
-        chosen = islice(document.mentions.distinct(ranking, blocked), KEYPHRASES)
-        # The square root spreads scores that are products of several factors over 0 to 1.
-        return tuple(Pick(phrase, key, min(scores.item(phrase) / self._best, 1.0) ** 0.5) for phrase, key in chosen)
-
-    def _scores_for(self, document: Document) -> Floats:
-        scores: Floats = document.merit.astype(float) * 1e-6  # orders what only this article has
+    def scores(self, document: Document) -> Floats:
+        """In 0 to 1. Phrases that the speakers lack come last, in the tagger's order."""
+        scores = document.tagged.astype(float) * 1e-12
         if len(self._ids):
             at, known = find(self._ids, document.ids)
-            scores += self._scores[at] * known
+            scores = np.where(known, self._scores[at], scores)
         return scores
 
 
-def matters(old: Sequence[Pick], new: Sequence[Pick]) -> bool:
-    """Whether a reader would notice: other phrases on top, or half of all of them."""
-    if {pick.key for pick in old[:HEADLINE_PHRASES]} != {pick.key for pick in new[:HEADLINE_PHRASES]}:
-        return True
-    return len({pick.key for pick in new} - {pick.key for pick in old}) >= KEYPHRASES // 2
+def picks(document: Document, scores: Floats, blocked: PhraseList) -> Iterator[Pick]:
+    """Best first, and lazily: most revisions end on finding the top ones unchanged."""
+    ids, values = document.ids.data, scores.astype(float, copy=False).data
+    for phrase, key in document.mentions.distinct((-scores).argsort(kind="stable").data, blocked):
+        # The root spreads scores that are products of many factors over 0 to 1.
+        yield Pick(ids[phrase], key, values[phrase] ** 0.25)
+
+
+def shown_ids(entries: Sequence[Entry]) -> Ids:
+    return np.array([pick.id for entry in entries for pick in entry.shown], np.uint32)
 
 
 def story_phrases(entries: Sequence[Entry], documents: Sequence[Document]) -> list[StoryPhrase]:
@@ -87,10 +78,13 @@ def story_phrases(entries: Sequence[Entry], documents: Sequence[Document]) -> li
     for entry, document in zip(entries, documents, strict=True):
         for pick in entry.picks:
             totals[pick.key] += pick.score
-            sources.setdefault(pick.key, (document, pick.phrase))
-    phrases: list[StoryPhrase] = []
-    for key in sorted(totals, key=lambda key: -totals[key]):
-        if len(phrases) < KEYPHRASES and not any(key in other.key or other.key in key for other in phrases):
-            document, phrase = sources[key]
-            phrases.append(StoryPhrase(document.mentions.spelling(phrase), key, round(totals[key] / len(entries), 4)))
-    return phrases
+            if pick.key not in sources:
+                sources[pick.key] = document, pick.id
+    chosen: dict[str, StoryPhrase] = {}
+    for key in sorted(totals, key=totals.__getitem__, reverse=True):
+        if not nested(key, chosen):
+            document, phrase_id = sources[key]
+            chosen[key] = StoryPhrase(document.spelling(phrase_id), key, round(totals[key] / len(entries), 4))
+            if len(chosen) == KEYPHRASES:
+                break
+    return list(chosen.values())

@@ -3,6 +3,9 @@
 import re
 from itertools import islice
 
+import numpy as np
+
+from kpe_core.arrays import find
 from kpe_core.article import Article
 from kpe_core.linking.journal import Journal
 from kpe_core.linking.neighbours import Neighbours
@@ -10,7 +13,8 @@ from kpe_core.linking.rows import Entry
 from kpe_core.linking.window import DAY
 from kpe_core.text.normalise import key_of
 
-_WORTH_COMPARING = 0.3
+_WORTH_COMPARING = 0.1
+_SHARED_PHRASES = 0.6
 _SAME_TEXT = 0.8
 _DAYS_APART = 7
 _SHINGLE = 5
@@ -21,8 +25,9 @@ def find_original(entry: Entry, neighbours: Neighbours, journal: Journal) -> Ent
     for other, similarity in islice(neighbours.items(), 3):
         if similarity < _WORTH_COMPARING:
             break
-        in_time = abs(entry.time - other.time) <= _DAYS_APART * DAY
-        if in_time and same_text(journal.document(entry).article, journal.document(other).article):
+        shared = np.count_nonzero(find(entry.ids, other.ids)[1]) / max(len(entry.ids), len(other.ids))
+        likely = shared >= _SHARED_PHRASES and abs(entry.time - other.time) <= _DAYS_APART * DAY
+        if likely and same_text(journal.document(entry).article, journal.document(other).article):
             return other
     return None
 

@@ -1,32 +1,40 @@
-"""Rolling document frequencies: the IDF of NF-IDF."""
+"""Rolling phrase statistics: how rare a phrase is, and how many articles already have it as a keyphrase."""
 
 import numpy as np
 
-from kpe_core.arrays import Floats, Ids
-from kpe_core.linking.settings import K
+from kpe_core.arrays import Floats, Ids, Ints
 from kpe_core.model.background import Background, Seen
 
-# Counters are shared by ids with the same top 24 bits. That keeps them at 64 MB whatever the window holds,
-# and about one rare phrase in 500 shares with a common one.
-_SHIFT = 8
+
+class Counts:
+    """Ids with the same top bits share a counter, so the size is fixed whatever the window holds."""
+
+    def __init__(self, bits: int) -> None:
+        self._counts, self._shift = np.zeros(1 << bits, np.int32), 32 - bits
+
+    def add(self, ids: Ids, amounts: int | Ints) -> None:
+        np.add.at(self._counts, ids >> self._shift, np.asarray(amounts, np.int32))
+
+    def of(self, ids: Ids) -> Ints:
+        return self._counts.take(ids >> self._shift)
 
 
 class Frequencies:
     """In how many articles each phrase occurs: those of the window, on top of the model's corpus."""
 
     def __init__(self, background: Background) -> None:
-        self._counts = np.zeros(1 << (32 - _SHIFT), np.int32)
-        self._counts[background.ids >> _SHIFT] = background.counts[:, Seen.AT_ALL]
-        self._articles = background.articles
-        self.carried = np.zeros(1 << 24, np.int32)
-        self.live = np.zeros(1 << 24, np.int32)
+        self.holders = Counts(24)  # 64 MB; about one rare phrase in 500 shares a counter with a common one
+        self.holders.add(background.ids, background.counts[:, Seen.AT_ALL])
+        self._corpus = background.articles
+        self.articles = 0
+        self.shown = Counts(22)
+        """How many articles have the phrase among their top keyphrases."""
 
     def count(self, ids: Ids, articles: int) -> None:
         """Add an article's phrases, or with -1 take them away."""
-        self._counts[ids >> _SHIFT] += articles * K["live"]
-        self.live[ids >> _SHIFT] += articles
-        self._articles += articles * K["live"]
+        self.holders.add(ids, articles)
+        self.articles += articles
 
     def idf(self, ids: Ids) -> Floats:
         """Always above zero."""
-        return np.log1p(self._articles / (self._counts[ids >> _SHIFT] + K.get("smooth", 2.0)))
+        return np.log1p((self._corpus + self.articles) / (self.holders.of(ids) + 2.0))

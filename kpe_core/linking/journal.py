@@ -1,7 +1,7 @@
 """The linker's view of its store: writes are gathered for one commit, and reads see them."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from cachetools import FIFOCache
 
@@ -33,9 +33,9 @@ class Journal:
     def save(self, entry: Entry) -> None:
         self.put(ENTRIES, entry.id, entry)
 
-    def keep_document(self, document: Document) -> None:
-        self._documents[document.article.id] = document
-        self.put(DOCUMENTS, document.article.id, document)
+    def keep_document(self, article_id: str, document: Document) -> None:
+        self._documents[article_id] = document
+        self.put(DOCUMENTS, article_id, document)
 
     def drop_document(self, article_id: str) -> None:
         self._documents.pop(article_id, None)
@@ -57,10 +57,12 @@ class Journal:
 
     def _read(self, table: Table[T], keys: list[str]) -> dict[str, T]:
         pending = self._changes.rows.get(table, {})
-        rows = {key: pending.get(key, row) for key, row in zip(keys, self.store.get(table, keys), strict=True)}
+        stored = [key for key in keys if key not in pending]
+        rows = dict(zip(stored, self.store.get(table, stored), strict=True))
+        rows |= {key: pending[key] for key in keys if key in pending}
         if lost := [key for key, row in rows.items() if row is None]:
             raise StateLostError(f"the store has lost {table.name} row {lost[0]!r}")
-        return rows
+        return cast(dict[str, T], rows)
 
 
 class StateLostError(RuntimeError):

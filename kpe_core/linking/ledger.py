@@ -6,6 +6,7 @@ from hashlib import blake2b
 from typing import Literal, TypeAlias
 
 from kpe_core.analysis import Document
+from kpe_core.article import in_japan
 from kpe_core.linking.journal import Journal
 from kpe_core.linking.rows import HELD, HISTORIES, History, Version
 from kpe_core.packing import pack
@@ -47,7 +48,9 @@ def supersedes(arriving: Version, known: Version) -> bool:
 
 def label(version: Version) -> str:
     return (
-        f"{version.number:.15g}" if version.number is not None else (version.created or version.received_at).isoformat()
+        f"{version.number:.15g}"
+        if version.number is not None
+        else in_japan(version.created or version.received_at).isoformat()
     )
 
 
@@ -73,6 +76,10 @@ class Ledger:
         """The log keys of the versions that have ceased to count."""
         obsolete, self._obsolete = self._obsolete, []
         return obsolete
+
+    def never_released(self, article_id: str) -> bool:
+        history = self.histories.get(article_id)
+        return bool(history and history.held and not history.current)
 
     def judge(self, document: Document, now: float) -> Verdict:
         """Record a version's arrival, and say what should be done about it."""
@@ -141,7 +148,7 @@ class Ledger:
         if previous and previous.log_key != version.log_key:
             self._retire(history, previous)
         if version.status != "usable":
-            return "withdrawn"
+            return "repeated" if previous and previous.status != "usable" else "withdrawn"
         if not previous or expired or previous.status != "usable":
             return "published"
         return "repeated" if previous.content == version.content else "corrected"

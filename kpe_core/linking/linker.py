@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from kpe_core.analysis import Document
 from kpe_core.events import Event, StoryEvent
 from kpe_core.linking.announcer import Announcer
-from kpe_core.linking.consensus import HEADLINE_PHRASES, KEYPHRASES
-from kpe_core.linking.copies import find_original
+from kpe_core.linking.consensus import KEYPHRASES
 from kpe_core.linking.inputs import Block, Detach, Input, Tick, Unlink
 from kpe_core.linking.journal import Journal
 from kpe_core.linking.ledger import Ledger, Verdict
@@ -90,8 +89,10 @@ class Linker:
             outcome = "tick"
             self._tick(now, muted)
         elif isinstance(item, Document):
+            secret = self._ledger.never_released(item.article.id)
             outcome = self._ledger.judge(item, now)
-            self._carry_out(outcome, item, now)
+            if not (secret and outcome == "withdrawn"):  # even a retraction would tell of it
+                self._carry_out(outcome, item, now)
             if outcome == "published":
                 agreement = self._agreement(item)
             elif outcome == "repeated" and not muted:
@@ -141,36 +142,21 @@ class Linker:
         if old:
             self._take_out(old)
         new = self._put_in(document, old, now) if document else None
-        self._reviser.relist(showing)
+        retitled = not (old and new) or (old.title, old.published_at) != (new.title, new.published_at)
+        self._reviser.relist(showing, republish=retitled)
         if old and (not new or old.story_id != new.story_id) and not self._stories.rows[old.story_id].event.merged_into:
             self._reviser.story_changed(old.story_id, now)
 
     def _put_in(self, document: Document, old: Entry | None, now: float) -> Entry:
-        stories, detached = self._stories, self._orders.detached
-        self._journal.keep_document(document)
-        entry = self.window.weigh(document, now)
-        found = {} if entry.id in detached else self.search.neighbours(entry)
-        neighbours = {other: similarity for other, similarity in found.items() if other.id not in detached}
-        if original := find_original(entry, neighbours, self._journal):
-            entry.copy_of, fitting = original.id, {original.story_id: 1.0}
-        else:
-            fitting = stories.fitting(entry, neighbours)
-        if old and old.story_id in fitting:
-            story_id = old.story_id
-        elif old and not fitting and old.story_id not in stories.members:
-            story_id = old.story_id
-        else:
-            story_id = next(iter(fitting)) if fitting else stories.start(entry)
-        entry.affinity = fitting.get(story_id, 0)
-        self.window.add(entry)
-        stories.join(entry, story_id)
-        for rival in fitting:
-            if rival != story_id and stories.are_one(entry.story_id, rival):
-                _, gone = stories.merge(entry.story_id, rival)
-                self._reviser.behind.pop(gone, None)
-                self._announcer.changed(StoryEvent, gone)
-        self._reviser.link(entry, neighbours)
-        self._reviser.story_changed(entry.story_id, now, also=[entry])
+        self._journal.keep_document(document.article.id, document)
+        entry, detached = self.window.weigh(document, now), self._orders.detached
+        neighbours = {} if entry.id in detached else self.search.neighbours(entry)
+        if detached:
+            neighbours = {other: similarity for other, similarity in neighbours.items() if other.id not in detached}
+        for gone in self._stories.place(entry, neighbours, before=old.story_id if old else None):
+            self._reviser.behind.pop(gone, None)
+            self._announcer.changed(StoryEvent, gone)
+        self._reviser.arrived(entry, neighbours, now)
         return entry
 
     def _take_out(self, entry: Entry) -> None:
@@ -229,14 +215,14 @@ class Linker:
         for story_id, story in self._stories.rows.items():
             if blocked.occurs_in("\n".join(phrase.key for phrase in story.event.keyphrases)):
                 carriers.setdefault(story_id, [])
-        self._reviser.relist(explained)
         for story_id, entries in carriers.items():
             self._reviser.story_changed(story_id, now, also=entries)
+        self._reviser.relist(explained)
 
     def _agreement(self, document: Document) -> float | None:
         entry = self.window.entries[document.article.id]
-        top = entry.picks[:HEADLINE_PHRASES]
+        top = entry.shown
         if not top or len(self._stories.members[entry.story_id]) < 2:
             return None
-        favourites = document.tagged.argsort()[-KEYPHRASES:].tolist()
-        return sum(pick.phrase in favourites for pick in top) / len(top)
+        favourites = document.ids[document.tagged.argsort()[-KEYPHRASES:]].tolist()
+        return sum(pick.id in favourites for pick in top) / len(top)

@@ -1,7 +1,6 @@
 """An article's neighbours: candidates from the postings and from Annoy, rescored exactly with time decay."""
 
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -12,67 +11,68 @@ from kpe_core.linking.settings import K, LinkSettings
 from kpe_core.linking.window import DAY, Window, key_terms
 
 Neighbours: TypeAlias = dict[Entry, float]
-"""Similarities, closest first."""
+"""Other articles, with their similarity to one."""
 
 _LATEST_POSTINGS = 64  # of each phrase, which keeps a search's cost flat as the window fills
-
-
-def overlaps(entry: Entry, others: Sequence[Entry]) -> tuple[Ints, Ints, Floats]:
-    """For each phrase shared with another article: which article, where it is in `entry`, and the product of weights."""
-    if not others or not len(entry.ids):
-        return np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0)
-    ids = np.concatenate([other.ids for other in others])
-    sieve = np.zeros(1 << 14, bool)  # spares nine ids in ten the binary search
-    sieve[entry.ids >> 18] = True
-    hits = sieve.take(ids >> 18).nonzero()[0]
-    own, shared = find(entry.ids, ids[hits])
-    hits, own = hits[shared], own[shared]
-    ends = np.array(list(accumulate([len(other.ids) for other in others])))
-    weights = np.concatenate([other.weights for other in others])
-    focus = np.concatenate([other.focus for other in others])
-    lam = K["lam"]
-    ours, our_focus = entry.weights[own], entry.focus[own]
-    products = weights[hits] * ((1 - lam) * ours + lam / 2 * our_focus) + focus[hits] * (lam / 2 * ours)
-    return ends.searchsorted(hits, "right"), own, products
-
-
-def cosines(entry: Entry, others: Sequence[Entry]) -> Floats:
-    other, _, products = overlaps(entry, others)
-    return np.bincount(other, products, len(others)).astype(float, copy=False)
 
 
 class Search:
     def __init__(self, window: Window, settings: LinkSettings) -> None:
         self._window, self._settings = window, settings
 
-    def similarities(self, entry: Entry, others: Sequence[Entry]) -> Floats:
-        """TF-IDF cosines, faded by the time between the articles."""
-        settings = self._settings
-        days = np.abs(np.array([other.time for other in others]) - entry.time) / DAY
-        fading = K["floor"] + (1 - K["floor"]) / (1 + (days / self._window.pace) ** K["fade"])
-        sizes = np.array([len(other.ids) for other in others])
-        fading *= (np.minimum(sizes, K["cap"]) * min(len(entry.ids), K["cap"]) / K["cap"] ** 2) ** K["piv"]
-        similarities: Floats = cosines(entry, others) * fading * (days <= settings.window_days)
-        return similarities
-
     def neighbours(self, entry: Entry) -> Neighbours:
-        """Among the originals of the window, other than `entry` itself."""
+        """Closest first, among the originals of the window other than `entry` itself."""
         window = self._window
         serials = set(self._posted_with(entry))
         if self._settings.use_annoy:
-            serials.update(window.vectors.nearest(window.encoder.encode(entry.ids, entry.weights), K["vec"]))
+            serials.update(window.vectors.nearest(window.vector(entry), K["vec"]))
         serials.discard(entry.serial)
         others = [window.originals[serial] for serial in sorted(serials, reverse=True)]
-        scored = zip(others, self.similarities(entry, others).tolist(), strict=True)
-        return {other: score for other, score in sorted(scored, key=lambda pair: -pair[1]) if score > 0}
+        similarities = self.similarities(entry, others)
+        values = similarities.tolist()
+        return {others[at]: values[at] for at in (-similarities).argsort(kind="stable").tolist() if values[at] > 0}
+
+    def extend(self, entry: Entry, known: Neighbours, others: Iterable[Entry]) -> None:
+        """Add to `known` the similarities of these others too."""
+        if missing := [other for other in others if other not in known and other is not entry]:
+            known.update(zip(missing, self.similarities(entry, missing).tolist(), strict=True))
+
+    def similarities(self, entry: Entry, others: Sequence[Entry]) -> Floats:
+        """In 0 to 1: how much the texts share, faded by the time between them."""
+        if not others or not len(entry.ids):
+            return np.zeros(len(others))
+        sizes = np.array([len(other.ids) for other in others])
+        days = np.abs(np.array([other.time for other in others]) - entry.time) / DAY
+        # A few shared phrases give short articles a high cosine on little evidence.
+        evidence = (np.minimum(sizes, K["cap"]) * (min(len(entry.ids), K["cap"]) / K["cap"] ** 2)) ** K["piv"]
+        similarities: Floats = _cosines(entry, others, sizes) * evidence * (days <= self._settings.window_days)
+        if self._settings.use_time_decay:
+            similarities *= K["floor"] + (1 - K["floor"]) / (1 + (days / self._window.half_life) ** K["fade"])
+        return similarities
 
     def _posted_with(self, entry: Entry) -> list[int]:
         """The articles that share the most weight of key terms with this one."""
-        terms = key_terms(entry)
-        postings = [self._window.postings.get(term, b"")[-_LATEST_POSTINGS:] for term in entry.ids[terms].tolist()]
+        terms, weights = key_terms(entry)
+        postings = [self._window.postings.get(term, b"")[-_LATEST_POSTINGS:] for term in terms]
         serials, places = np.unique(np.frombuffer(b"".join(postings), np.int64), return_inverse=True)
         if len(serials) > K["cand"]:
-            votes = np.bincount(places, ((entry.weights[terms] + K["kf"] * entry.focus[terms]) ** 2).repeat(list(map(len, postings))))
+            votes = np.bincount(places, (weights**2).repeat(list(map(len, postings))))
             serials = serials[votes.argsort(kind="stable")[-K["cand"] :]]
         found: list[int] = serials.tolist()
         return found
+
+
+def _cosines(entry: Entry, others: Sequence[Entry], sizes: Ints) -> Floats:
+    """A blend of two cosines: of all that both say, and of what either is about with all that the other says."""
+    ids = np.concatenate([other.ids for other in others])
+    sieve = np.zeros(1 << 14, bool)  # spares most ids the binary search
+    sieve[entry.ids >> 18] = True
+    theirs = sieve.take(ids >> 18).nonzero()[0]
+    ours, shared = find(entry.ids, ids[theirs])
+    theirs, ours = theirs[shared], ours[shared]
+    weights = np.concatenate([other.weights for other in others])[theirs].astype(float)
+    focus = np.concatenate([other.focus for other in others])[theirs].astype(float)
+    our_weights, our_focus = entry.weights.astype(float)[ours], entry.focus.astype(float)[ours]
+    lam = K["lam"]
+    products = (1 - lam) * weights * our_weights + lam / 2 * (weights * our_focus + focus * our_weights)
+    return np.bincount(sizes.cumsum().searchsorted(theirs, "right"), products, len(others)).astype(float, copy=False)

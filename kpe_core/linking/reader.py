@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from kpe_core.article import Article, Status
+from kpe_core.article import Article, Status, in_japan
 from kpe_core.events import KeyphrasesEvent, RelatedEvent, StoryEvent
 from kpe_core.linking.ledger import label
 from kpe_core.linking.render import keyphrases_event, related_event
@@ -96,7 +96,7 @@ class Reader:
         [history] = self._store.get(HISTORIES, [article_id])
         if not history or not (version := history.current or history.held):
             return None
-        until = history.held.embargo_until if history.held else None
+        until = in_japan(history.held.embargo_until) if history.held and history.held.embargo_until else None
         fate = Fate("published", version.status, label(version), until, list(history.superseded))
         if not history.current:
             fate.state = "embargoed"

@@ -1,23 +1,24 @@
 """Related lists: ten links at most, kept both ways, with a place for the story's latest article."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from operator import attrgetter
 
 from kpe_core.linking.journal import Journal
-from kpe_core.linking.neighbours import Neighbours, Search, overlaps
+from kpe_core.linking.neighbours import Neighbours, Search
 from kpe_core.linking.orders import Orders
 from kpe_core.linking.rows import Entry, Link
 from kpe_core.linking.settings import K, LinkSettings
 from kpe_core.linking.stories import Stories
 from kpe_core.linking.window import Window
+from kpe_core.text.keyphrases import nested
 
 LINKS = 10
 _SHARED = 3
+_SCORE = attrgetter("score")
 
 
 class RelatedLists:
-    """Every method that changes a list says whether a reader would see a difference."""
-
     def __init__(
         self, window: Window, search: Search, stories: Stories, orders: Orders, journal: Journal, settings: LinkSettings
     ) -> None:
@@ -32,37 +33,65 @@ class RelatedLists:
         """The live articles whose published list shows this one, which itself may have expired."""
         return [self._window.entries[id_] for id_ in sorted(self._listed_by.get(article_id, ()))]
 
-    def draw_links(self, entry: Entry, neighbours: Neighbours) -> dict[Entry, Link]:
-        """Links to the neighbours that a reader would call related, and to those that speak for its story."""
-        bar = max(self._settings.list_similarity, K["rel"] * next(iter(neighbours.values()), 0))
-        close = (o for o, score in neighbours.items() if score >= bar or o.story_id == entry.story_id)
-        copies = self._window.copies.get(entry.id, [])[:1]
-        others = dict.fromkeys([*islice(close, LINKS), *self._stories.sample(entry.story_id), *copies])
-        return self._explain(entry, [o for o in others if o is not entry and self._orders.allow(entry, o)], neighbours)
+    def draw(self, entry: Entry, neighbours: Neighbours) -> dict[Entry, Link]:
+        """Links to those that speak for its story, and to other neighbours that a reader would call related."""
+        mates = [*self._stories.sample(entry.story_id), *self._window.copies.get(entry.id, [])[:1]]
+        self._search.extend(entry, neighbours, mates)
+        ranked = sorted(neighbours, key=neighbours.__getitem__, reverse=True)
+        bar = max(self._settings.list_similarity, K["rel"] * neighbours[ranked[0]]) if ranked else 0
+        links: dict[Entry, Link] = {}
+        for other in ranked:
+            mate = other.story_id == entry.story_id
+            if (mate or (neighbours[other] >= bar and len(links) < LINKS)) and self._orders.allow(entry, other):
+                link = _link(entry, other, neighbours[other])
+                if mate or len(link.shared) >= K["need"]:
+                    links[other] = link
+        return links
 
-    def replace(self, entry: Entry, links: Iterable[Link]) -> bool:
-        """Make these the list, as far as they fit."""
-        entries = self._window.entries
-        latest = self._stories.latest(entry.story_id)
+    def offer(self, entry: Entry, links: Iterable[Link]) -> bool:
+        """Add links as far as they fit, bring the others up to date, and say whether the list changed."""
+        entries, story_id, original_id = self._window.entries, entry.story_id, entry.original_id
         best: dict[str, Link] = {}
-        for link in links:
+        changed = False
+        for link in entry.links:
+            # An article that has expired is still on the site: it goes with the next change, and is not one itself.
             if other := entries.get(link.article_id):
-                facts = other.story_id == entry.story_id, other.original_id == entry.original_id
-                if facts != (link.same_story, link.duplicate):
-                    link = Link(link.article_id, link.score, link.shared, *facts)  # noqa: PLW2901
-                best.setdefault(other.original_id, link)
-        if latest.id not in best and latest.id != entry.original_id and self._orders.allow(entry, latest):
-            best[latest.id] = self._explain(entry, [latest], {})[latest]
-        ranked = sorted(best.values(), key=lambda link: -link.score)
-        if latest.id in best and len(ranked) > LINKS and ranked.index(best[latest.id]) >= LINKS:
-            ranked[LINKS - 1] = best[latest.id]
-        chosen = tuple(ranked[:LINKS])
-        # Having expired is no reason to be taken off a published list, so an expired article alone changes nothing.
-        if _gist(chosen) == _gist(link for link in entry.links if link.article_id in entries):
+                facts = other.story_id == story_id, other.original_id == original_id
+                if facts == (link.same_story, link.duplicate):
+                    best.setdefault(other.original_id, link)
+                else:
+                    changed, best[other.original_id] = True, Link(link.article_id, link.score, link.shared, *facts)
+        listed = set(best)
+        for link in links:
+            best.setdefault(entries[link.article_id].original_id, link)
+        if not changed and len(best) == len(listed):
             return False
-        self.assign(entry, chosen)
-        self._journal.save(entry)
+
+        ranked = sorted(best, key=lambda id_: -best[id_].score)
+        if (latest := self._stories.latest(story_id).id) in ranked[LINKS:]:
+            ranked[LINKS - 1] = latest
+        if not changed and listed == set(ranked[:LINKS]):
+            return False
+        self.assign(entry, tuple([best[id_] for id_ in ranked[:LINKS]]))
         return True
+
+    def redraw(self, entry: Entry, neighbours: Neighbours) -> bool:
+        """Start the list again, and say whether more than its scores came out different."""
+        before = entry.links
+        self.assign(entry, ())
+        self.offer(entry, self.draw(entry, neighbours).values())
+        if _gist(entry.links) != _gist(before):
+            return True
+        self.assign(entry, before)
+        return False
+
+    def to_latest(self, members: Sequence[Entry], known: Neighbours) -> dict[Entry, Link]:
+        """The link to their story's latest article, for those that lack it. `known` holds its similarities."""
+        latest = self._stories.latest(members[0].story_id)
+        listing = set(self._listed_by.get(latest.id, ()))
+        lacking = [m for m in members if m.id not in listing and m is not latest and self._orders.allow(m, latest)]
+        self._search.extend(latest, known, lacking)
+        return {member: _link(member, latest, known[member]) for member in lacking}
 
     def assign(self, entry: Entry, links: tuple[Link, ...]) -> None:
         old, new = ({link.article_id for link in each} for each in (entry.links, links))
@@ -73,31 +102,34 @@ class RelatedLists:
         for article_id in new - old:
             self._listed_by.setdefault(article_id, []).append(entry.id)
         entry.links = links
+        self._journal.save(entry)
 
-    def explain_from(self, latest: Entry, members: Sequence[Entry]) -> dict[Entry, Link]:
-        """Links from a story's latest article to many members at once, for them to mirror."""
-        return self._explain(latest, [m for m in members if m is not latest and self._orders.allow(latest, m)], {})
 
-    def _explain(self, entry: Entry, others: Sequence[Entry], known: Neighbours) -> dict[Entry, Link]:
-        if not others:
-            return {}
-        if all(other in known for other in others):
-            scores = [known[other] for other in others]
-        else:
-            scores = self._search.similarities(entry, others).tolist()
-        which, phrases, products = overlaps(entry, others)
-        document = self._journal.document(entry)
-        order = (-products * document.merit[phrases]).argsort(kind="stable")
-        rankings: list[list[int]] = [[] for _ in others]
-        for other_index, phrase in zip(which[order].tolist(), phrases[order].tolist(), strict=True):
-            rankings[other_index].append(phrase)
-        mentions, links = document.mentions, {}
-        for other, score, ranking in zip(others, scores, rankings, strict=True):
-            shared = tuple(key for _, key in islice(mentions.distinct(ranking, self._orders.blocked), _SHARED))
-            same_story = other.story_id == entry.story_id
-            score = min(score + K["boost"] * same_story, 1.0)
-            links[other] = Link(other.id, score, shared, same_story, other.original_id == entry.original_id)
-        return links
+def _link(entry: Entry, other: Entry, similarity: float) -> Link:
+    """It is explained by the best keyphrases of either article that the other contains."""
+    ours, theirs = entry.ids.data, other.ids.data
+    picks = [pick for pick in entry.picks if _has(theirs, pick.id)] + [
+        pick for pick in other.picks if _has(ours, pick.id)
+    ]
+    shared: list[str] = []
+    for pick in sorted(picks, key=_SCORE, reverse=True):
+        if not nested(pick.key, shared):
+            shared.append(pick.key)
+            if len(shared) == _SHARED:
+                break
+    same_story, duplicate = other.story_id == entry.story_id, other.original_id == entry.original_id
+    return Link(
+        other.id,
+        1.0 if duplicate else min(similarity + K["boost"] * same_story, 1.0),
+        tuple(shared),
+        same_story,
+        duplicate,
+    )
+
+
+def _has(ids: Sequence[int], wanted: int) -> bool:
+    at = bisect_left(ids, wanted)
+    return at < len(ids) and ids[at] == wanted
 
 
 def mirror(link: Link, entry: Entry) -> Link:
@@ -105,5 +137,5 @@ def mirror(link: Link, entry: Entry) -> Link:
     return Link(entry.id, link.score, link.shared, link.same_story, link.duplicate)
 
 
-def _gist(links: Iterable[Link]) -> set[tuple[str, bool, bool]]:
-    return {(link.article_id, link.same_story, link.duplicate) for link in links}
+def _gist(links: Iterable[Link]) -> set[object]:
+    return {(link.article_id, link.same_story, link.duplicate, frozenset(link.shared)) for link in links}

@@ -9,7 +9,7 @@ from kpe_core.linking.rows import Entry
 
 def keyphrases_event(entry: Entry, document: Document) -> KeyphrasesEvent:
     mentions = document.mentions
-    keyphrases = [mentions.keyphrase(pick.phrase, pick.key, pick.score) for pick in entry.picks]
+    keyphrases = [mentions.keyphrase(document.place(pick.id), pick.key, pick.score) for pick in entry.picks]
     return KeyphrasesEvent(entry.id, entry.keyphrases_revision, entry.story_id, document.model, False, keyphrases)
 
 

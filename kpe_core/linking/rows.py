@@ -7,10 +7,13 @@ from msgspec import Struct
 
 from kpe_core.analysis import Document
 from kpe_core.arrays import Floats, Ids
-from kpe_core.article import Status
+from kpe_core.article import Status, in_japan
 from kpe_core.events import StoryEvent
 from kpe_core.linking.inputs import Block, Detach, Unlink
 from kpe_core.linking.store import Table
+
+SHOWN = 5
+"""How many keyphrases a page is taken to show. Only a change among these is worth a revision."""
 
 
 class Row(Struct, array_like=True, gc=False):
@@ -18,9 +21,9 @@ class Row(Struct, array_like=True, gc=False):
 
 
 class Pick(Row):
-    """A published keyphrase. `phrase` indexes the document's arrays."""
+    """A published keyphrase."""
 
-    phrase: int
+    id: int
     key: str
     score: float
 
@@ -61,6 +64,13 @@ class Entry(Row, eq=False):
     links: tuple[Link, ...] = ()
     keyphrases_revision: int = 0
     related_revision: int = 0
+
+    def __post_init__(self) -> None:
+        self.published_at = in_japan(self.published_at)  # packing keeps the instant, not the zone
+
+    @property
+    def shown(self) -> tuple[Pick, ...]:
+        return self.picks[:SHOWN]
 
     @property
     def order(self) -> tuple[float, int]:

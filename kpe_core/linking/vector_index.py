@@ -9,7 +9,7 @@ from annoy import AnnoyIndex
 
 from kpe_core.arrays import Floats, Ints
 
-_TREES = 4
+_TREES = 6
 _SEARCHED_NODES = 400
 _SMALLEST_REBUILD = 1024
 _REBUILD_SHARE = 16  # rebuilding when the buffer is this fraction of the index keeps the cost per article flat

@@ -3,12 +3,11 @@
 import heapq
 from array import array
 from collections import defaultdict
-from statistics import median_low
 
 import numpy as np
 
 from kpe_core.analysis import Document
-from kpe_core.arrays import Ints, unit
+from kpe_core.arrays import Floats, unit
 from kpe_core.linking.frequencies import Frequencies
 from kpe_core.linking.journal import Journal
 from kpe_core.linking.rows import ENTRIES, Entry, Progress
@@ -20,9 +19,11 @@ DAY = 86_400
 _CLOCK_ARRIVALS = 41
 
 
-def key_terms(entry: Entry) -> Ints:
-    """Where an article's heaviest phrases are in its arrays. It is posted under these."""
-    return (entry.weights + K["kf"] * entry.focus).argsort(kind="stable")[-K["terms"] :]
+def key_terms(entry: Entry) -> tuple[list[int], Floats]:
+    """The ids of an article's heaviest phrases, under which it is posted, and their weights."""
+    weights = entry.weights.astype(np.float32) + K["kf"] * entry.focus.astype(np.float32)
+    heaviest = weights.argsort(kind="stable")[-K["terms"] :]
+    return entry.ids[heaviest].tolist(), weights[heaviest]
 
 
 class Window:
@@ -40,31 +41,50 @@ class Window:
         self.postings: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
         """The serials posted under each phrase id, in order of arrival."""
         self._ages: list[tuple[float, int, str]] = []
+        self._read_clock()
         for entry in self.entries.values():
             self._enrol(entry)
         vectors = np.empty((len(self.originals), self.encoder.size), np.float32)
         for row, entry in enumerate(self.originals.values()):
-            vectors[row] = self.encoder.encode(entry.ids, entry.weights)
+            vectors[row] = self.vector(entry)
         self.vectors = VectorIndex(np.array(list(self.originals), np.int64), vectors)
-
-    @property
-    def pace(self) -> float:
-        times = sorted(self._progress.recent_times)
-        if len(times) < 10:
-            return K["tmax"]
-        return min(max((times[len(times) * 3 // 4] - times[len(times) // 4]) / DAY * K["tmul"], K["tmin"]), K["tmax"])
 
     def weigh(self, document: Document, now: float) -> Entry:
         """An arrival's entry, not yet in the window."""
         article, progress = document.article, self._progress
         rarity = self.frequencies.idf(document.ids) ** K["sim_idf"]
         weights = unit(document.emphasis * rarity)
-        focus = unit((document.tagged.astype(float) ** K["tp"] + K["ti"] * document.in_title) * rarity ** K["fi"]) if self._settings.use_tagger else weights
+        focus = unit((document.tagged.astype(float) ** K["tp"] + K["ti"] * document.in_title) * rarity ** K["fi"])
         time = article.time.timestamp()
         progress.arrivals += 1
         progress.recent_times = (*progress.recent_times, min(time, now))[-_CLOCK_ARRIVALS:]
+        self._read_clock()
         return Entry(
-            article.id, article.title, article.time, time, min(time, now), progress.arrivals, document.ids, weights, focus
+            article.id,
+            article.title,
+            article.time,
+            time,
+            min(time, now),
+            progress.arrivals,
+            document.ids,
+            weights.astype(np.float16),
+            focus.astype(np.float16),
+        )
+
+    def vector(self, entry: Entry) -> Floats:
+        return self.encoder.encode(entry.ids, entry.weights)
+
+    def _read_clock(self) -> None:
+        """Tell the feed's time and pace from the middle of its last arrivals, so that an absurd date moves neither.
+
+        An archive thus stays in the window while it is being filled in. And a busy feed forgets sooner than a
+        quiet one: it has more look-alike events a day, and its follow-ups come faster.
+        """
+        times = sorted(self._progress.recent_times) or [0.0]
+        self._start = times[(len(times) - 1) // 2] - self._settings.window_days * DAY
+        spread = (times[len(times) * 3 // 4] - times[len(times) // 4]) / DAY
+        self.half_life = (
+            min(max(spread * K["tmul"], K["tmin"]), K["tmax"]) if len(times) == _CLOCK_ARRIVALS else K["tmax"]
         )
 
     def add(self, entry: Entry) -> None:
@@ -72,7 +92,7 @@ class Window:
         self._journal.save(entry)
         self._enrol(entry)
         if not entry.copy_of:
-            self.vectors.add(entry.serial, self.encoder.encode(entry.ids, entry.weights))
+            self.vectors.add(entry.serial, self.vector(entry))
 
     def remove(self, entry: Entry) -> None:
         """If it has copies, the first of them takes its place."""
@@ -86,7 +106,7 @@ class Window:
         del self.originals[entry.serial]
         self.frequencies.count(entry.ids, -1)
         self.vectors.remove(entry.serial)
-        for term in entry.ids[key_terms(entry)].tolist():
+        for term in key_terms(entry)[0]:
             self.postings[term].remove(entry.serial)
             if not self.postings[term]:
                 del self.postings[term]
@@ -96,17 +116,12 @@ class Window:
             self.add(copy)
 
     def overdue(self) -> Entry | None:
-        """The oldest article, if the window is too full or too long for it.
-
-        The window ends at the median time of the last arrivals. So one absurd date moves nothing,
-        and an archive stays while it is being filled in.
-        """
+        """The oldest article, if the window is too full or too long for it."""
         while self._ages:
             time, serial, article_id = self._ages[0]
             entry = self.entries.get(article_id)
             if entry and entry.serial == serial:
-                start = median_low(self._progress.recent_times) - self._settings.window_days * DAY
-                return entry if time < start or len(self.entries) > self._settings.window_articles else None
+                return entry if time < self._start or len(self.entries) > self._settings.window_articles else None
             heapq.heappop(self._ages)
         return None
 
@@ -117,5 +132,5 @@ class Window:
             return
         self.originals[entry.serial] = entry
         self.frequencies.count(entry.ids, +1)
-        for term in entry.ids[key_terms(entry)].tolist():
+        for term in key_terms(entry)[0]:
             self.postings[term].append(entry.serial)

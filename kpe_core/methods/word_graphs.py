@@ -1,8 +1,7 @@
 """Rankers that walk a graph of words, and score a phrase by the sum of its words."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypeAlias, cast
 
@@ -124,8 +123,14 @@ class CollabRank(SingleRank, frozen=True, kw_only=True):
 
     def ranker(self, context: Context) -> Ranker:
         walked: dict[tuple[str, int], WordScores] = {}
-        texts = list(map(self.content_words, context.tokenised()))
-        for story in _stories(context):
+        texts: list[ContentWords] = []
+
+        def tokenised() -> Iterator[Tokens]:
+            for tokens in context.tokenised():
+                texts.append(self.content_words(tokens))
+                yield tokens
+
+        for story in _stories(context, tokenised()) if len(context.corpus) > 1 else ():
             words = self.walk(ContentWords.join([texts[place] for place in story], self.window))
             walked |= {identity(context.corpus[place]): words for place in story}
 
@@ -136,21 +141,14 @@ class CollabRank(SingleRank, frozen=True, kw_only=True):
         return rank
 
 
-def _stories(context: Context) -> list[list[int]]:
+def _stories(context: Context, tokenised: Iterable[Tokens]) -> list[list[int]]:
     """The corpus's stories of two articles or more, as places in it."""
-    if len(context.corpus) < 2:
-        return []
-    from kpe_core.pipeline import link  # no other method needs the linker
+    from kpe_core.analysis import Analyser  # no other method needs the linker
+    from kpe_core.linking.grouping import group_into_stories
 
-    numbered = [
-        msgspec.structs.replace(article, id=str(place), embargo_until=None)
-        for place, article in enumerate(context.corpus)
-    ]
-    model = replace(context.model, tagger=None)  # stories hardly depend on the tagger, and it is a third of the cost
-    stories = defaultdict(list)
-    for place, linked in link(numbered, model=model, words=context.words).items():
-        stories[linked.story_id].append(int(place))
-    return [story for story in stories.values() if len(story) > 1]
+    model = replace(context.model, tagger=None)  # stories depend little on the tagger, and it is a quarter of the cost
+    documents = map(Analyser(model).from_tokens, context.corpus, tokenised)
+    return [story for story in group_into_stories(documents, model) if len(story) > 1]
 
 
 def _by_token(tokens: Tokens, content: ContentWords, words: WordScores) -> Floats:

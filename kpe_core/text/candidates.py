@@ -19,6 +19,7 @@ _PARTS_OF_DATES = np.sort(
         np.uint32,
     )
 )
+_THE_SAME = id_of("同")  # 同博物館 points back at a name, and means nothing on its own
 
 
 @dataclass(slots=True)
@@ -56,7 +57,7 @@ class Candidates:
 
 def nominal(tokens: Tokens) -> Bools:
     """Which tokens can be part of a noun phrase."""
-    return tokens.pos >= Pos.JOINER
+    return tokens.pos >= Pos.JOINER.value
 
 
 def find_candidates(tokens: Tokens) -> Candidates:
@@ -70,14 +71,15 @@ def find_candidates(tokens: Tokens) -> Candidates:
     previous *= continues[:-1]
 
     # A number stays with its counter, so 15 and 号 cannot be parted in 台風15号.
-    counted = (previous == Pos.NUMBER) & (pos >= Pos.SUFFIX) & (pos <= Pos.NUMBER)
+    counted = (previous == Pos.NUMBER.value) & (pos >= Pos.SUFFIX.value) & (pos <= Pos.NUMBER.value)
     bound = np.zeros(len(pos) + 1, bool)
-    bound[:-1] = continues[:-1] & (tokens.glued | counted)
-    opens = inside & ~bound[:-1] & (pos != Pos.SUFFIX) & (pos != Pos.JOINER)
-    closes = (pos >= Pos.SUFFIX) & ~bound[1:] & ((pos != Pos.NUMBER) | ~continues[1:])
+    bound[:-1] = tokens.glued | counted
+    opens = inside & ~bound[:-1] & (pos != Pos.SUFFIX.value) & (pos != Pos.JOINER.value)
+    opens &= tokens.word != _THE_SAME
+    closes = (pos >= Pos.SUFFIX.value) & ~bound[1:] & ((pos != Pos.NUMBER.value) | ~continues[1:])
 
-    names_something = (pos >= Pos.ADVERBIAL_NOUN) | ((pos == Pos.COUNTER) & ~counted)
-    names_something &= ~find(_PARTS_OF_DATES, tokens.word)[1] & (tokens.script != Script.DIGIT)
+    names_something = (pos >= Pos.ADVERBIAL_NOUN.value) | ((pos == Pos.COUNTER.value) & ~counted)
+    names_something &= ~find(_PARTS_OF_DATES, tokens.word)[1] & (tokens.script != Script.DIGIT.value)
     named_before = np.zeros(len(pos) + 1, np.intp)
     names_something.cumsum(out=named_before[1:])
 
@@ -87,7 +89,7 @@ def find_candidates(tokens: Tokens) -> Candidates:
     first, last = starts.repeat(lengths), ranges(starts, lengths)
 
     size = tokens.end[last] - tokens.start[first]
-    too_long = (size > MAX_CHARACTERS) & (pos[first] != Pos.PROPER_NOUN)
+    too_long = (size > MAX_CHARACTERS) & (pos[first] != Pos.PROPER_NOUN.value)
     valid = closes[last] & (size > 1) & ~too_long & (named_before[last + 1] > named_before[first])
     first, last = first[valid], last[valid]
     return Candidates.group(tokens, first, last, whole=~continues[first] & ~continues[last + 1])

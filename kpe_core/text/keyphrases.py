@@ -1,7 +1,6 @@
 """From scored candidates to the keyphrases that users see."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -15,14 +14,22 @@ from kpe_core.text.normalise import key_of
 from kpe_core.text.tokens import Tokens
 
 
-@dataclass(slots=True)
+def nested(key: str, others: Iterable[str]) -> bool:
+    """Whether a key contains, or is part of, any of the others."""
+    for other in others:  # noqa: SIM110 (a generator doubles the cost of this hot loop)
+        if key in other or other in key:
+            return True
+    return False
+
+
 class Mentions:
     """Where an article's phrases stand in its `text`: phrase i at items `bounds[i]:bounds[i + 1]`."""
 
-    article: Article
-    bounds: Ints
-    starts: Ints
-    ends: Ints
+    def __init__(self, article: Article, bounds: Ints, starts: Ints, ends: Ints) -> None:
+        self.article, self.bounds, self.starts, self.ends = article, bounds, starts, ends
+        self._text = article.text
+        # Reading single items is several times faster through a memoryview.
+        self._bounds, self._starts, self._ends = bounds.data, starts.data, ends.data
 
     @classmethod
     def of(cls, article: Article, tokens: Tokens, candidates: Candidates) -> Self:
@@ -35,44 +42,42 @@ class Mentions:
         kept = ranges(firsts, counts)
         return Mentions(self.article, np.concatenate(([0], counts.cumsum())), self.starts[kept], self.ends[kept])
 
-    def spans(self, phrase: int) -> list[tuple[int, int]]:
-        own = slice(self.bounds[phrase], self.bounds[phrase + 1])
-        return list(zip(self.starts[own].tolist(), self.ends[own].tolist(), strict=True))
-
     def spelling(self, phrase: int) -> str:
         """As at its first mention."""
-        first = self.bounds[phrase]
-        return self.article.text[self.starts[first] : self.ends[first]]
+        first = self._bounds[phrase]
+        return self._text[self._starts[first] : self._ends[first]]
 
     def distinct(self, ranking: Iterable[int], blocked: PhraseList) -> Iterator[tuple[int, str]]:
         """Go down a ranking, and yield each phrase, with its key, that does not repeat a better one.
 
         A phrase repeats another if either contains the other, or if all its mentions overlap better ones'.
         """
-        text = self.article.text
+        text, bounds, starts, ends = self._text, self._bounds, self._starts, self._ends
         taken = bytearray(len(text))
         chosen: list[str] = []
         for phrase in ranking:
-            spans = self.spans(phrase)
-            if all(taken.find(1, start, end) >= 0 for start, end in spans):
+            own = range(bounds[phrase], bounds[phrase + 1])
+            for mention in own:
+                if taken.find(1, starts[mention], ends[mention]) < 0:
+                    break
+            else:
                 continue
-            key = key_of(text[spans[0][0] : spans[0][1]])
-            if any(key in other or other in key for other in chosen) or blocked.occurs_in(key):
+            key = key_of(text[starts[own.start] : ends[own.start]])
+            if nested(key, chosen) or blocked.occurs_in(key):
                 continue
-            for start, end in spans:
-                taken[start:end] = b"\1" * (end - start)
-            chosen.append(key)
             yield phrase, key
+            chosen.append(key)
+            for mention in own:
+                start, end = starts[mention], ends[mention]
+                taken[start:end] = b"\1" * (end - start)
 
     def keyphrase(self, phrase: int, key: str, score: float) -> Keyphrase:
-        article = self.article
-        located = [article.locate(start, end) for start, end in self.spans(phrase)]
-        field, start, end = located[0]
-        spans = [Span(span[0], *article.as_sent(*span)) for span in located]
-        return Keyphrase(getattr(article, field)[start:end], key, round(score, 4), spans)
+        span, starts, ends = self.article.span, self._starts, self._ends
+        spans = [Span(*span(starts[at], ends[at])) for at in range(self._bounds[phrase], self._bounds[phrase + 1])]
+        return Keyphrase(self.spelling(phrase), key, round(score, 4), spans)
 
     def best(self, scores: Floats, top_k: int, blocked: PhraseList) -> list[Keyphrase]:
         """The best distinct phrases. `scores` has one item a phrase, in 0 to 1; a tie goes to the earlier."""
-        ranking = np.lexsort((self.starts[self.bounds[:-1]], -scores)).tolist()
+        ranking = np.lexsort((self.starts[self.bounds[:-1]], -scores)).data
         chosen = zip(range(top_k), self.distinct(ranking, blocked), strict=False)
         return [self.keyphrase(phrase, key, float(scores[phrase])) for _, (phrase, key) in chosen]

@@ -17,7 +17,10 @@ _LONGEST_PIECE = 4000  # MeCab fails on huge input, and is quadratic in a run of
 
 
 class Pos(IntEnum):
-    """UniDic's parts of speech, as finely as kpe tells them apart."""
+    """UniDic's parts of speech, as finely as kpe tells them apart.
+
+    Compare an array with a member's `value`: numpy spends microseconds probing the member itself.
+    """
 
     OTHER = 0
     SYMBOL = 1

@@ -11,7 +11,7 @@ import numpy as np
 from kpe_core.arrays import Ints
 
 # These normalise and fold one for one, and never combine with what precedes them.
-_PLAIN = "\n -~、-〒ぁ-ゖァ-ヾ㐀-䶵一-鿯！-～\u3000"
+_PLAIN = "\n -~×‐-‖‘-‣※←-↓−─-♯、-〠ぁ-ゖァ-ヾ㐀-䶵一-鿯！-･\u3000"
 _AWKWARD = re.compile(f"[^{_PLAIN}]+")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]")
 _BREAKS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")

@@ -109,11 +109,11 @@ def tokenise(article: Article, words: HouseWords = NO_HOUSE_WORDS) -> Tokens:
 
     pos = pos_by_context()[context]
     # MeCab calls 𠮷 a symbol, and may call an unknown symbol a noun.
-    lettered = script >= Script.DIGIT
-    pos[lettered & (pos == Pos.SYMBOL)] = Pos.COMMON_NOUN
-    pos[~lettered & (pos > Pos.FULL_STOP)] = Pos.SYMBOL
+    lettered = script >= Script.DIGIT.value
+    pos[lettered & (pos == Pos.SYMBOL.value)] = Pos.COMMON_NOUN
+    pos[~lettered & (pos > Pos.FULL_STOP.value)] = Pos.SYMBOL
     # These stand beside a phrase without being part of it: 陽菜さん, 議員ら, 大雨のため運休.
-    pos[(script == Script.HIRAGANA) & ((pos == Pos.SUFFIX) | (pos == Pos.ADVERBIAL_NOUN))] = Pos.OTHER
+    pos[(script == Script.HIRAGANA.value) & ((pos == Pos.SUFFIX.value) | (pos == Pos.ADVERBIAL_NOUN.value))] = Pos.OTHER
     pos[_MARK_JOINS[script, before, scripts[end]] & (end - start == 1)] = Pos.JOINER
     if words.keep:
         start, end, pos, context = keep_whole(words.keep, folded, start, end, pos, context)
@@ -124,12 +124,12 @@ def tokenise(article: Article, words: HouseWords = NO_HOUSE_WORDS) -> Tokens:
     gap[1:] = start[1:] - end[:-1]
     adjoins = gap == 0
     glued = adjoins & _ONE_WORD[before, script]
-    inner_mark = (pos == Pos.JOINER) & (script != Script.MIDDLE_DOT)
+    inner_mark = (pos == Pos.JOINER.value) & (script != Script.MIDDLE_DOT.value)
     glued |= inner_mark
     glued[1:] |= inner_mark[:-1] | (text_start[1:] < text_end[:-1])  # the latter: two tokens out of one ㍿
-    adjoins |= (gap == 1) & (before == Script.SPACE) & _SPACE_JOINS[scripts.take(start - 2, mode="wrap"), script]
+    adjoins |= (gap == 1) & (before == Script.SPACE.value) & _SPACE_JOINS[scripts.take(start - 2, mode="wrap"), script]
 
-    full_stop = pos == Pos.FULL_STOP
+    full_stop = pos == Pos.FULL_STOP.value
     hasher = StretchHasher(codes)
     return Tokens(
         folded=folded,
@@ -144,7 +144,7 @@ def tokenise(article: Article, words: HouseWords = NO_HOUSE_WORDS) -> Tokens:
         script=script,
         adjoins=adjoins,
         glued=glued,
-        sentence=full_stop.cumsum() - full_stop + (scripts == Script.LINE_BREAK).cumsum()[start],
+        sentence=full_stop.cumsum() - full_stop + (scripts == Script.LINE_BREAK.value).cumsum()[start],
         title_length=int(text_start.searchsorted(len(article.title))),
     )
 
@@ -162,6 +162,6 @@ def keep_whole(
             first = starting[left]
             stays[first + 1 : ending[right] + 1] = False
             end[first], pos[first] = right, Pos.PROPER_NOUN
-            context[first] = (pos_by_context() == Pos.PROPER_NOUN).argmax()
+            context[first] = (pos_by_context() == Pos.PROPER_NOUN.value).argmax()
             done = right
     return start[stays], end[stays], pos[stays], context[stays]

@@ -52,7 +52,7 @@ def test_every_stretch_leads_back_to_the_markup_that_shows_it(sent):
     article = Article(id="a", body=text, anchors={"body": anchors})
     for start in range(len(text)):
         for end in range(start + 1, len(text) + 1):
-            sent_start, sent_end = article.as_sent("body", start, end)
+            _, sent_start, sent_end = article.span(len(article.title) + 1 + start, len(article.title) + 1 + end)
             assert visible_text(sent[sent_start:sent_end])[0] == text[start:end]
             assert sent[sent_start] != "<"
             assert sent[sent_end - 1] != ">"

@@ -81,7 +81,7 @@ def test_a_declared_type_decides_whether_text_is_html():
 def test_spans_index_html_as_it_was_sent():
     sent = "<p>𠮷田の<b>北浜</b>線</p>"
     article = parse({"id": "a", "body": sent})
-    assert sent[slice(*article.as_sent("body", 3, 6))] == "北浜</b>線"
+    assert sent[slice(*article.span(start := article.text.rindex("北浜線"), start + 3)[1:])] == "北浜</b>線"
 
 
 @pytest.mark.parametrize(("sent", "version"), [("12", 12), (1.5, 1.5), ("v2", None), ("nan", None)])

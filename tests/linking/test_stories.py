@@ -1,0 +1,151 @@
+from collections import defaultdict
+from datetime import timedelta
+
+import pytest
+
+from kpe_core.events import KeyphrasesEvent
+from kpe_core.linking.reviser import WHOLE_STORY
+from kpe_core.linking.store import MemoryStore
+from tests.linking.newsroom import RECORDS, Newsroom, count_update, sample
+
+
+def test_the_first_article_on_an_empty_store_gets_its_names(newsroom):
+    step = newsroom.publish(sample(1))
+    assert {type(event).__name__ for event in step.events} == {"KeyphrasesEvent", "RelatedEvent", "StoryEvent"}
+    assert {"北浜線", "鳴海峠"} <= set(newsroom.keys("1")[:5])
+    assert newsroom.listed("1") == {}
+
+
+def test_the_samples_fall_into_their_stories(newsroom):
+    newsroom.publish_samples()
+    found, labelled = defaultdict(set), defaultdict(set)
+    for number, record in enumerate(RECORDS.values(), 1):
+        found[newsroom.story_id(str(number))].add(number)
+        labelled[record["story"] or number].add(number)
+    assert sorted(map(sorted, found.values())) == sorted(map(sorted, labelled.values()))
+
+
+def test_a_story_shares_the_phrase_that_names_it(newsroom):
+    newsroom.publish_samples()
+    for number in (1, 3, 9, 22, 29):
+        assert "北浜線" in newsroom.keys(str(number))[:5]
+    story = newsroom.stories[newsroom.story_id("1")]
+    assert (story.size, story.latest_article_id) == (5, "29")
+    assert "北浜線" in [phrase.key for phrase in story.keyphrases[:3]]
+
+
+def test_every_keyphrase_slices_out_of_its_article_and_scores_fall(newsroom):
+    newsroom.publish_samples()
+    for event in newsroom.events:
+        if isinstance(event, KeyphrasesEvent):
+            scores = [phrase.score for phrase in event.keyphrases]
+            assert scores == sorted(scores, reverse=True)
+            assert 0 <= scores[-1] <= scores[0] <= 1
+            for phrase in event.keyphrases:
+                span = phrase.spans[0]
+                assert sample(int(event.article_id))[span.field][span.start : span.end] == phrase.text
+
+
+def test_the_very_next_article_finds_one_and_is_linked_back(newsroom):
+    newsroom.publish_samples(1, 3)
+    earlier, later = newsroom.listed("3")["1"], newsroom.listed("1")["3"]
+    assert (earlier.relation, later.relation) == ("earlier", "later")
+    assert earlier.same_story
+    assert "北浜線" in earlier.shared
+
+
+def test_an_article_that_arrives_late_is_still_the_earlier_one(newsroom):
+    newsroom.publish_samples(3, 1)
+    assert newsroom.listed("3")["1"].relation == "earlier"
+    assert newsroom.stories[newsroom.story_id("1")].latest_article_id == "3"
+
+
+def test_unrelated_news_revises_nothing_and_is_not_listed(newsroom):
+    newsroom.publish_samples(1, 3)
+    step = newsroom.publish(sample(34))
+    assert {event.subject for event in step.events} == {"34", newsroom.story_id("34")}
+    assert newsroom.listed("34") == {}
+
+
+def test_two_stories_merge_when_an_article_shows_them_to_be_one(store):
+    newsroom = Newsroom(store, join_similarity=0.15)
+    first, second = sample(4), sample(26, published_at=sample(4)["published_at"])
+    newsroom.publish(first)
+    newsroom.publish(second | {"title": "丸浪運輸に改善命令", "body": second["body"][60:]})
+    before = {newsroom.story_id("4"), newsroom.story_id("26")}
+    assert len(before) == 2
+    newsroom.publish(first | {"id": "both", "title": second["title"], "body": second["body"] + first["body"]})
+    [kept] = {newsroom.keyphrases[id_].story_id for id_ in ("4", "26", "both")}
+    [gone] = before - {kept}
+    assert (newsroom.stories[gone].merged_into, newsroom.stories[gone].size) == (kept, 0)
+    assert newsroom.reader.story(gone).merged_into == kept
+    assert [story.story_id for story in newsroom.reader.stories(0, 10)] == [kept]
+    assert all(item.same_story for item in newsroom.listed("4").values())
+
+
+def test_wire_copies_count_once_and_take_one_place(newsroom):
+    newsroom.publish_samples(18, 19)
+    newsroom.publish(sample(18, id="third", title="養鶏場で鳥インフル確認"))
+    newsroom.publish_samples(23)
+    assert newsroom.linker.window.frequencies.articles == 2
+    assert set(newsroom.listed("23")) == {"18"}
+    for copy in ("18", "19", "third"):
+        assert sorted(item.relation for item in newsroom.listed(copy).values()) == ["duplicate", "later"]
+    assert newsroom.stories[newsroom.story_id("18")].size == 4
+
+
+def test_a_copy_stands_in_for_a_withdrawn_original(newsroom):
+    newsroom.publish_samples(18, 19, 23)
+    newsroom.publish({"id": "18", "status": "canceled"})
+    assert set(newsroom.listed("23")) == {"19"}
+    assert set(newsroom.listed("19")) == {"23"}
+
+
+def test_the_same_template_with_other_figures_is_no_copy(newsroom):
+    newsroom.publish(count_update(1))
+    newsroom.publish(count_update(2))
+    assert newsroom.listed("count-2")["count-1"].relation == "earlier"
+
+
+def test_a_large_story_costs_bounded_work_and_catches_up_when_quiet(newsroom):
+    size = 300
+    steps = [newsroom.publish(count_update(number)) for number in range(size)]
+    latest = f"count-{size - 1}"
+    assert max(len(step.events) for step in steps) <= 4 * WHOLE_STORY
+    story = newsroom.stories[newsroom.story_id("count-0")]
+    assert (story.size, story.latest_article_id) == (size, latest)
+    assert not newsroom.linker.wants_tick(newsroom.now.timestamp())
+
+    newsroom.restart()
+    ticks = newsroom.wait()
+    assert len(ticks) > 1
+    assert all(latest in newsroom.listed(f"count-{number}") for number in range(size - 1))
+    assert max(len(event.related) for event in newsroom.related.values()) == 10
+
+    newsroom.publish({"id": latest, "status": "withheld"})
+    assert all(latest not in newsroom.listed(f"count-{number}") for number in range(size - 1))
+
+
+def test_a_restart_changes_nothing_that_follows(newsroom):
+    undisturbed = Newsroom(MemoryStore())
+    undisturbed.publish_samples()
+    for number in range(1, len(RECORDS) + 1):
+        newsroom.publish_samples(number)
+        if number % 8 == 0:
+            newsroom.restart()
+    assert newsroom.events == undisturbed.events
+
+
+@pytest.mark.parametrize("title", ["", "！？…", "雨"])
+def test_an_article_with_no_phrases_has_its_events_all_the_same(newsroom, title):
+    newsroom.publish_samples(1)
+    for article_id in "ab":
+        newsroom.publish({"id": article_id, "title": title, "body": "。"})
+        assert (newsroom.keys(article_id), newsroom.listed(article_id)) == ([], {})
+
+
+def test_time_tells_a_repeat_event_from_a_follow_up(newsroom):
+    newsroom.publish_samples(20)
+    newsroom.publish(sample(21))
+    newsroom.publish(sample(21, id="next year", published_at=sample(21)["published_at"] + timedelta(days=400)))
+    assert newsroom.story_id("20") == newsroom.story_id("21") != newsroom.story_id("next year")
