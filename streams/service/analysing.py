@@ -18,7 +18,7 @@ class Analysing:
 
     def __init__(self, cluster: Cluster, analyser: AnalyserProcess, metrics: Metrics) -> None:
         self._cluster, self._analyser, self._metrics = cluster, analyser, metrics
-        self._sender: Sender | None = None
+        self._sender: Sender | None = Sender(cluster)  # Now, as it takes half a second to get its id.
 
     def handle(self, records: Sequence[Message]) -> None:
         """Return once Kafka has confirmed something for every record."""

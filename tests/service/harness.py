@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing, suppress
+from functools import cached_property
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
@@ -138,11 +139,15 @@ class Service:
 
     def publish(self, articles, **fields):
         """As a newsroom would, with no keys. An article is a dict, or bytes to send as they are."""
-        Topics(self.cluster).ensure([ARTICLES])
         values = (
             json.dumps(each, ensure_ascii=False).encode() if isinstance(each, dict) else each for each in articles
         )
-        Sender(self.cluster).send([Message(self.cluster.name(ARTICLES), None, value, **fields) for value in values])
+        self._sender.send([Message(self.cluster.name(ARTICLES), None, value, **fields) for value in values])
+
+    @cached_property
+    def _sender(self):
+        Topics(self.cluster).ensure([ARTICLES])
+        return Sender(self.cluster)
 
     def backlog(self):
         with suppress(ConnectionError), closing(RedisStore(self.redis_url, self.cluster.prefix)) as store:

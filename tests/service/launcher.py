@@ -1,7 +1,7 @@
 """`kpe`, perhaps with a fault patched in. The analyser's process imports this too, and so gets the same.
 
-FAULT is empty, `poison`, or `SIGNAL before|after N MODULE:CLASS.METHOD`: the process sends itself that signal at the Nth
-call that has work to do.
+FAULT is empty, `poison`, or `SIGNAL before|after N MODULE:CLASS.METHOD`: the process sends itself that signal at
+the Nth call that has work to do.
 """
 
 import os

@@ -1,0 +1,78 @@
+import json
+import signal
+from urllib.parse import quote
+
+import pytest
+
+from streams import samples
+from tests.servers import wait_until
+from tests.service.harness import Service
+from tests.service.news import agreement, final
+
+
+def test_the_commands_carry_articles_to_events_as_process_does(real_kafka, service):
+    worker = service.start()
+    assert "Sent 39 articles" in service.kpe("publish", samples.PATH).stderr
+    service.settle()
+    ours, theirs = (
+        service.json("tail", "--from-beginning", "--idle-exit", 0.5),
+        service.json("process", "-j1", samples.PATH),
+    )
+    assert len(ours) == len(theirs)
+    assert agreement(final(ours), final(theirs)) == 1
+    assert not service.json("tail", "--idle-exit", 0.2)
+
+    assert worker.metric("kpe_articles_total", outcome="published") == 39
+    assert worker.metric("kpe_events_total") == len(ours)
+    assert worker.metric("kpe_window_articles") == 39
+    wait_until(lambda: not worker.metric("kpe_consumer_lag_records"))
+    assert [worker.get(path)[0] for path in ("/healthz", "/", "/api/stories")] == [200] * 3
+    assert worker.stop() == 0
+    assert {line["level"] for line in worker.logged()} == {"info"}
+    assert len(worker.logged()) == len(worker.output.splitlines())
+
+
+def test_a_redelivered_article_counts_once_and_its_events_repeat_with_their_ids(service):
+    worker, article = service.start(), {"id": "記事 1/2", "title": "新空港が開港", "version": 1}
+    for _ in range(2):
+        service.publish([article])
+        service.settle()
+    for suffix in "keyphrases", "related", "stories":
+        first, second = service.records(suffix)
+        assert (first.key, first.value, first.headers) == (second.key, second.value, second.headers)
+        event, headers = json.loads(first.value), {name: value.decode("ascii") for name, value in first.headers}
+        assert first.key.decode() == event.get("article_id", event.get("story_id"))
+        assert headers["ce_id"] == f"{event['type']}/{quote(first.key, safe='')}/{event['revision']}"
+        assert (headers["ce_specversion"], headers["ce_type"]) == ("1.0", event["type"])
+        assert headers["ce_source"] == f"/kpe/{service.cluster.prefix}"
+    assert worker.metric("kpe_window_articles") == worker.metric("kpe_articles_total", outcome="repeated") == 1
+
+
+def test_the_demo_shows_events_takes_more_and_stops_on_ctrl_c():
+    with Service("127.0.0.1:1", "redis://127.0.0.1:1", "kpe") as service:
+        demo = service.start(command=["demo"])
+        wait_until(lambda: "Ctrl-C stops" in demo.output)
+        assert "keeps nothing" in demo.output
+        assert f"http://{demo.address}/" in demo.output
+        assert demo.output.index("keyphrases  sample-39") < demo.output.index("Fed 39 articles")
+
+        broker = demo.output.split("kpe publish --kafka ")[1].split()[0]
+        service.kpe("publish", stdin='{"id": "more", "title": "北浜線が再び運休"}', kafka=broker)
+        wait_until(lambda: "keyphrases  more" in demo.output)
+        assert demo.stop(signal.SIGINT) == 0
+        assert "Traceback" not in demo.output
+
+
+@pytest.mark.chaos
+def test_real_news_through_the_service_agrees_with_process(real_kafka, service, data_dir):
+    file = data_dir / "wikinews_2005_2007.jsonl"
+    worker = service.start()
+    service.kpe("publish", file)
+    service.settle()
+    wait_until(lambda: not worker.metric("kpe_stale_articles"), 120)
+    service.settle()
+    ours, theirs = service.json("tail", "--from-beginning", "--idle-exit", 1), service.json("process", "-j1", file)
+    share = agreement(final(ours), final(theirs))
+    print(f"{len(ours)} events, {len(theirs)} from process; {share:.4f} of the final rankings agree")
+    assert sum(kind == "keyphrases" for kind, _ in final(ours)) == len(file.read_text().splitlines())
+    assert share >= 0.98

@@ -1,0 +1,180 @@
+"""Servers that stop, fill up or forget. The worker says so, waits, and carries on by itself."""
+
+import shutil
+import signal
+import time
+
+import pytest
+from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
+
+from tests.servers import Kafka, Redis, wait_until
+from tests.service.harness import Service
+from tests.service.news import assert_undisturbed, final, invent
+
+ARTICLES = invent(150)
+WITHDRAWAL = {"id": ARTICLES[3]["id"], "status": "canceled"}
+
+
+@pytest.fixture
+def redis(start):
+    return start(Redis())
+
+
+@pytest.fixture
+def service(real_kafka, redis, prefix):
+    with Service(real_kafka.address, redis.url, prefix, session_timeout=3) as service:
+        yield service
+
+
+def rebuilt(service, worker, times=1):
+    wait_until(lambda: len(worker.logged("the store is behind Kafka")) >= times)
+    service.settle()
+    wait_until(lambda: not worker.metric("kpe_stale_articles"))
+
+
+def test_redis_down_at_the_start_then_restarted_then_out_of_memory(service, redis):
+    redis.stop()
+    service.publish(ARTICLES[:50])
+    worker = service.start(wait=False)
+    worker.wait_unready(f"Redis at {redis.address}")
+    assert worker.get("/healthz")[0] == 200
+    wait_until(lambda: worker.metric("kpe_consumer_lag_records", consumer="link") == 50)
+    assert worker.metric("kpe_store_up") == worker.metric("kpe_ready") == 0
+    assert len(worker.logged("not ready")) == 1
+    redis.start()
+    service.settle()
+
+    redis.stop()
+    service.publish(ARTICLES[50:100])
+    worker.wait_unready("Redis")
+    redis.start()
+    service.settle()
+
+    redis.client.config_set("maxmemory", 1)
+    service.publish(ARTICLES[100:])
+    worker.wait_unready("maxmemory")
+    assert worker.metric("kpe_store_up") == 0
+    redis.client.config_set("maxmemory", 0)
+    assert_undisturbed(service, ARTICLES)
+    assert "Traceback" not in worker.output
+    assert not worker.logged("the store is behind")
+
+
+def test_state_that_is_gone_or_behind_is_rebuilt_and_revisions_only_rise(service, redis):
+    worker = service.start()
+    service.publish(ARTICLES[:50])
+    service.settle()
+    redis.stop()
+    backup = shutil.copytree(redis.folder / "appendonlydir", redis.folder / "backup")
+    redis.start()
+    service.publish([*ARTICLES[50:100], WITHDRAWAL])
+    service.settle()
+
+    redis.stop()
+    shutil.rmtree(redis.folder / "appendonlydir")
+    backup.rename(redis.folder / "appendonlydir")
+    redis.start()
+    rebuilt(service, worker)  # Noticed with no article to prompt it.
+    assert_undisturbed(service, [*ARTICLES[:100], WITHDRAWAL])
+
+    redis.client.flushall()
+    service.publish(ARTICLES[100:])
+    rebuilt(service, worker, times=2)
+    assert_undisturbed(service, [*ARTICLES[:100], WITHDRAWAL, *ARTICLES[100:]])
+    assert "Traceback" not in worker.output
+
+
+def test_a_rebuild_from_the_compacted_log_keeps_withdrawals_embargoes_and_orders(service, redis, real_kafka):
+    worker = service.start()
+    entry = ConfigEntry("max.compaction.lag.ms", "100", incremental_operation=AlterConfigOpType.SET)
+    resource, admin = (
+        ConfigResource("topic", service.cluster.name("log"), incremental_configs=[entry]),
+        real_kafka.admin(),
+    )
+    admin.incremental_alter_configs([resource])[resource].result()
+    held = {"id": "held", "title": "解禁前の発表", "embargo_until": "2999-01-01T00:00:00Z"}
+    service.publish([*ARTICLES[:50], WITHDRAWAL, held])
+    service.settle()
+    before = final(service.events())
+    first, second = next((id_, e["related"][0]["article_id"]) for (_, id_), e in before.items() if e.get("related"))
+    service.kpe("unlink", first, second)
+
+    def erased():
+        service.kpe("block", "架空の語")  # Kafka compacts a segment only once a later one has begun.
+        return not any(ARTICLES[3]["body"].encode() in (record.value or b"") for record in service.records("log"))
+
+    wait_until(erased, what="compaction")
+    assert worker.stop() == 0
+    redis.client.flushall()
+    rebuilt(service, service.start())
+    after = final(service.events())
+    assert after["keyphrases", WITHDRAWAL["id"]]["retracted"]
+    assert ("keyphrases", "held") not in after
+    assert second not in [item["article_id"] for item in after["related", first]["related"]]
+    assert service.json("status", "held")[0]["state"] == "embargoed"
+    assert service.workers[-1].metric("kpe_window_articles") == 49
+
+
+def test_a_lost_consumer_group_with_a_lost_store_does_not_lower_revisions(service, redis, real_kafka):
+    service.publish(ARTICLES[:50])
+    worker = service.start()
+    service.settle()
+    assert worker.stop() == 0
+    admin = real_kafka.admin()
+    admin.delete_consumer_groups([group := service.cluster.name("link")])[group].result()
+    redis.client.flushall()
+    rebuilt(service, service.start())
+    assert_undisturbed(service, ARTICLES[:50])
+
+
+def test_a_log_made_anew_keeps_the_window_and_the_revisions(service, redis, real_kafka):
+    worker = service.start()
+    service.publish(ARTICLES[:50])
+    service.settle()
+    admin = real_kafka.admin()
+    admin.delete_topics([topic := service.cluster.name("log")])[topic].result()
+    wait_until(lambda: worker.logged("the log is not as the store remembers"))
+    service.publish(ARTICLES[50:])
+    assert_undisturbed(service, ARTICLES)
+
+    redis.client.flushall()  # Kafka, too, remembers where revisions had come to.
+    rebuilt(service, worker)
+    final(service.events())
+
+
+@pytest.mark.parametrize("how", ["stop", pytest.param("kill", marks=pytest.mark.chaos)])
+def test_kafka_stopped_and_restarted(start, redis, prefix, how):
+    kafka = start(Kafka())
+    with Service(kafka.address, redis.url, prefix, session_timeout=3) as service:
+        worker = service.start()
+        articles = invent(1000)
+        service.publish(articles[:900])
+        wait_until(lambda: worker.metric("kpe_window_articles"))
+        getattr(kafka, how)()
+        worker.wait_unready(f"Kafka at {kafka.address}")
+        newcomer = service.start(wait=False)
+        newcomer.wait_unready("check that it is up")
+        kafka.start()
+        service.publish(articles[900:])
+        assert_undisturbed(service, articles)
+        for each in service.workers:
+            assert "Traceback" not in each.output
+        assert len(newcomer.logged("not ready")) == 1
+
+        kafka.kill()
+        assert worker.stop() == 0
+
+
+@pytest.mark.chaos
+def test_an_outage_of_kafka_longer_than_every_timeout(start, redis, prefix):
+    kafka = start(Kafka())
+    with Service(kafka.address, redis.url, prefix, session_timeout=3) as service:
+        worker, articles = service.start(), invent(2000)
+        service.publish(articles)
+        wait_until(lambda: worker.metric("kpe_window_articles"))
+        kafka.process.send_signal(signal.SIGSTOP)
+        worker.wait_unready("Kafka")
+        time.sleep(70)
+        kafka.process.send_signal(signal.SIGCONT)
+        assert_undisturbed(service, articles)
+        assert "Traceback" not in worker.output
