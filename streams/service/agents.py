@@ -154,7 +154,7 @@ class LinkAgent(Agent):
         if self._writer:
             await self._check_claim()
         else:
-            if not self.health.failing(self.group):
+            if self.group not in self.health.failures:
                 self.health.report(self.group, "loading the window")
             self._writer = await self.off_loop(Writer, self._stage)
         self._taken_in = batch.assignment

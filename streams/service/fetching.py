@@ -46,6 +46,10 @@ class FetchingThread(AIOKafkaConsumerThread):
     def _create_worker_consumer(self, transport: object) -> AIOKafkaConsumer:
         return AIOKafkaConsumer(**self._options)
 
+    async def on_thread_stop(self) -> None:
+        with suppress(KafkaError, asyncio.CancelledError):  # aiokafka lets these out if it stops during an outage.
+            await super().on_thread_stop()
+
     async def go_to(self, offset: int | None) -> dict[TopicPartition, int]:
         """Read every assigned partition from `offset`, or with None from the group's own."""
         consumer = self._ensure_consumer()

@@ -18,31 +18,23 @@ class Health:
 
     def __init__(self, metrics: Metrics) -> None:
         self._metrics = metrics
-        self._troubles: dict[str, Exception | str] = {}
-
-    @property
-    def reasons(self) -> dict[str, str]:
-        return {
-            part: str(trouble) if isinstance(trouble, (str, *EXPECTED)) else type(trouble).__name__
-            for part, trouble in self._troubles.items()
-        }
-
-    def failing(self, part: str) -> bool:
-        return isinstance(self._troubles.get(part), Exception)
+        self.reasons: dict[str, str] = {}
+        # Not the exceptions themselves, whose tracebacks would keep a discarded window in memory.
+        self.failures: dict[str, type[Exception]] = {}
 
     def report(self, part: str, trouble: Exception | str | None) -> None:
         """A string is a passing state, such as loading."""
-        # An outage is logged once, however many parts meet it and however often they try.
-        if isinstance(trouble, Exception) and type(trouble) not in map(type, self._troubles.values()):
-            if isinstance(trouble, EXPECTED):
-                log.error("not ready; trying again", part=part, cause=str(trouble))
-            else:
-                log.error("not ready; trying again", part=part, exc_info=trouble)
+        if isinstance(trouble, Exception):
+            expected = isinstance(trouble, EXPECTED)
+            cause = str(trouble) if expected else type(trouble).__name__
+            if type(trouble) not in self.failures.values():  # Once, however many parts meet it, and however often.
+                log.error("not ready; trying again", part=part, cause=cause, exc_info=not expected and trouble)
+            self.failures[part], trouble = type(trouble), cause
+        else:
+            self.failures.pop(part, None)
         if trouble:
-            self._troubles[part] = trouble
-        elif self._troubles.pop(part, None) and not self._troubles:
+            self.reasons[part] = trouble
+        elif self.reasons.pop(part, None) and not self.reasons:
             log.info("ready")
-        self._metrics.ready.set(not self._troubles)
-        self._metrics.store_up.set(
-            not any(isinstance(cause, StoreUnavailableError | StoreSettingError) for cause in self._troubles.values())
-        )
+        self._metrics.ready.set(not self.reasons)
+        self._metrics.store_up.set({StoreUnavailableError, StoreSettingError}.isdisjoint(self.failures.values()))

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -61,6 +61,7 @@ class Client:
             "reconnect.backoff.max.ms": 1000,
             "socket.nagle.disable": True,
             "log_level": 0,
+            "log.queue": True,  # Or a fatal error is printed as well as raised.
             "error_cb": lambda error: heard.update({error.code(): error.str()}),
         }
         return {name: value for name, value in config.items() if value is not None}
@@ -71,9 +72,11 @@ class Client:
         try:
             yield
         except KafkaException as failure:
-            if client is not None:
-                client.poll(0)
-            raise self._explain(failure.args[0]) from None
+            error = failure.args[0]
+            with suppress(KafkaException):  # A fatal error is raised a second time.
+                if client is not None and isinstance(polled := client.poll(0), confluent_kafka.Message):
+                    error = polled.error() or error
+            raise self._explain(error) from None
         finally:
             self._heard.clear()
 

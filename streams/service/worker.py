@@ -147,23 +147,23 @@ class Worker:
 
     async def _watch_kafka(self, agents: list[Agent], topic_ids: dict[str, str]) -> None:
         """Lag is measured from here, so that it rises while an agent is stuck."""
-        with closing(Group(self._settings.cluster, "link")) as group:
+        group = Group(self._settings.cluster, "link")  # Not closed here, as a thread may still be asking it.
 
-            def lag(agent: Agent) -> int:
-                return sum(max(0, group.end(*partition) - at) for partition, at in agent.feed.unfinished.items())
+        def lag(agent: Agent) -> int:
+            return sum(max(0, group.end(*partition) - at) for partition, at in agent.feed.unfinished.items())
 
-            while True:
-                try:
-                    if await asyncio.to_thread(self._topics.ensure) != topic_ids:
-                        log.warning("a topic has been made anew: starting the agents again")
-                        return
-                    for agent in agents:
-                        self._metrics.lagging(agent.group, await asyncio.to_thread(lag, agent))
-                    self.health.report("kafka", None)
-                    self._has_run |= not self.health.reasons
-                except KafkaUnavailableError as error:
-                    self.health.report("kafka", error)
-                await asyncio.sleep(WATCH)
+        while True:
+            try:
+                if await asyncio.to_thread(self._topics.ensure) != topic_ids:
+                    log.warning("a topic has been made anew: starting the agents again")
+                    return
+                for agent in agents:
+                    self._metrics.lagging(agent.group, await asyncio.to_thread(lag, agent))
+                self.health.report("kafka", None)
+                self._has_run |= not self.health.reasons
+            except KafkaUnavailableError as error:
+                self.health.report("kafka", error)
+            await asyncio.sleep(WATCH)
 
 
 async def _until_crash(agent: Agent) -> None:

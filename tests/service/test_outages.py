@@ -157,12 +157,13 @@ def test_kafka_stopped_and_restarted(start, redis, prefix, how):
         kafka.start()
         service.publish(articles[900:])
         assert_undisturbed(service, articles)
-        for each in service.workers:
-            assert "Traceback" not in each.output
         assert len(newcomer.logged("not ready")) == 1
 
         kafka.kill()
         assert worker.stop() == 0
+        for each in service.workers:
+            assert len(each.logged()) == len(each.output.splitlines())
+            assert "Traceback" not in each.output
 
 
 @pytest.mark.chaos
