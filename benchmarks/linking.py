@@ -2,9 +2,8 @@
 
 import json
 import time
-from collections import Counter
 from datetime import UTC, datetime
-from statistics import fmean
+from itertools import islice
 
 import numpy as np
 
@@ -40,19 +39,24 @@ def recall(store, arrivals):
 
 
 def story(bench):
-    """One story of 2,000 articles, by turns with ordinary ones: the mean CPU time of the last hundred of each."""
-    feed, pipeline, size = Feed(bench.corpora), Pipeline(), max(100, round(2000 * bench.share))
-    sources, seconds, events, ids = {"story": feed.story(), "ordinary": feed}, {}, {}, []
-    for _ in range(size):
-        for kind, source in sources.items():
-            article = _article(next(source))
-            started = time.thread_time()
-            published = pipeline.add(article)
-            seconds.setdefault(kind, []).append(time.thread_time() - started)
-            events.setdefault(kind, []).append(len(published))
-            ids += [article.id] * (kind == "story")
+    """A story that grows to 2,000 articles, by turns with ordinary ones: the CPU time of the last hundred of each."""
+    feed, pipeline, wanted = Feed(bench.corpora), Pipeline(), max(100, round(2000 * bench.share))
+
+    def arrive(sent):
+        article, started = _article(sent), time.thread_time()
+        events = pipeline.add(article)
+        return 1000 * (time.thread_time() - started), len(events)
+
+    costs, size = {"story": [], "ordinary": []}, 0
+    for sent in islice(feed.story(), 3 * wanted):  # Not every article is taken for a part of the story.
+        cost = arrive(sent)
+        [headline] = pipeline.reader.headlines([sent["id"]])
+        if (joined := pipeline.reader.story(headline.story_id).size) > size:
+            costs["story"].append(cost)
+            size = joined
+        costs["ordinary"].append(arrive(next(feed)))
+        if size >= wanted:
+            break
     pipeline.linker.close()
-    stories = Counter(headline.story_id for headline in pipeline.reader.headlines(ids))
-    return {"sent": size, "in_one_story": max(stories.values())} | {
-        kind: {"ms": 1000 * fmean(seconds[kind][-100:]), "events": fmean(events[kind][-100:])} for kind in sources
-    }
+    means = {kind: np.mean(rows[-100:], axis=0) for kind, rows in costs.items()}
+    return {"in_one_story": size} | {kind: {"ms": ms, "events": events} for kind, (ms, events) in means.items()}
