@@ -23,10 +23,6 @@ MAX_PHRASES = 400
 MAX_MENTIONS = 100
 """Of one phrase."""
 
-T = dict(
-    frag=0.1, part=0.5, namepart=0.8, partc=0.0, head=0.0, length=0.0, nm=1.0, pl=1.0, ratep=0.0, leadw=1.5, verbal=1.0
-)
-
 
 class Document(msgspec.Struct, tag=True, array_like=True, gc=False):
     """An analysed version of an article, with an item in each array for each phrase. A withdrawal has none."""
@@ -39,9 +35,9 @@ class Document(msgspec.Struct, tag=True, array_like=True, gc=False):
     emphasis: Floats
     """A term frequency that also favours what comes early."""
     form: Floats
-    """How well the phrase stands on its own."""
+    """How well the phrase reads on its own."""
     tagged: Floats
-    """The tagger's probability."""
+    """The tagger's probability; with no tagger, a guess from emphasis and form."""
     in_title: Bools
     bounds: Ints
     starts: Ints
@@ -75,17 +71,15 @@ class Analyser:
             article = msgspec.structs.replace(article, title="", body="", anchors={}, url=None, source=None)
         return self.from_tokens(article, tokenise(article, self.words))
 
-    def from_tokens(self, article: Article, tokens: Tokens, pre=None) -> Document:
-        model = self.model
-        candidates = pre[0] if pre else find_candidates(tokens)
-        seen, own = pre[1] if pre else model.background.lookup(candidates.ids), sightings(tokens, candidates)
-        first = candidates.first[candidates.bounds[:-1]]
-        pos = tokens.pos[first]
-        emphasis = (1 + np.log(candidates.counts)) ** 0.6 * (1 + T["leadw"] * np.exp(first / -150))
-        emphasis *= np.where(pos > 14, T["nm"], np.where(pos == 14, T["pl"], 1))
+    def from_tokens(self, article: Article, tokens: Tokens) -> Document:
+        model, candidates = self.model, find_candidates(tokens)
+        seen, own = model.background.lookup(candidates.ids), sightings(tokens, candidates)
+        # News says what matters first; what first turns up far down is often a footer or a list of links.
+        earliness = 0.35 + np.exp(candidates.first[candidates.bounds[:-1]] / -120)
+        emphasis = (1 + np.log(candidates.counts)) ** 0.8 * earliness
         form = _form(tokens, candidates, own, seen)
         if model.tagger:
-            tagged = pre[2] if pre else model.tagger.probabilities(tokens, candidates, seen)
+            tagged = model.tagger.probabilities(tokens, candidates, seen)
         else:
             tagged = form * (emphasis / emphasis.max(initial=1)) ** 4
 
@@ -111,18 +105,15 @@ class Analyser:
 
 
 def _form(tokens: Tokens, candidates: Candidates, own: Ints, seen: Ints) -> Floats:
-    first, last = candidates.first[candidates.bounds[:-1]], candidates.last[candidates.bounds[:-1]]
-    stands_elsewhere = seen[:, Seen.WHOLE] > 0.05 * seen[:, Seen.AT_ALL]
-    part = (
-        np.where(tokens.pos[last] >= Pos.PLACE.value, T["namepart"], T["part"])
-        * np.minimum(candidates.counts, 3) ** -T["partc"]
-    )
-    part *= ((seen[:, Seen.WHOLE] + 1) / (seen[:, Seen.AT_ALL] + 1)) ** T["ratep"]
-    form = np.where(own[:, Seen.WHOLE], 1, np.where(stands_elsewhere, part, T["frag"]))
-    headlined = np.minimum((seen[:, Seen.IN_TITLE] + 1) / (seen[:, Seen.AT_ALL] + 10) * 10, 1)
-    return (
-        form
-        * headlined ** T["head"]
-        * (last - first + 1.0) ** T["length"]
-        * np.where(tokens.pos[first] == 12, np.where(first == last, T["verbal"], 1), 1)
-    )
+    """In 0 to 1. Low for fragments and for credits, as told by the counts of the model's corpus."""
+    articles = seen[:, Seen.AT_ALL]
+    # Part of a compound can do if it stands alone elsewhere, above all a name: ライブドア in ライブドア社長.
+    # But a part that is never anything else, though it is mentioned often, should give way to the whole.
+    is_name = tokens.pos[candidates.last[candidates.bounds[:-1]]] >= Pos.PLACE.value
+    alone_elsewhere = (seen[:, Seen.WHOLE] + 1) / (articles + 1)
+    as_part = np.where(is_name, 0.8, 0.45) * (alone_elsewhere / np.minimum(candidates.counts, 3)) ** 0.2
+    standing = np.where(own[:, Seen.WHOLE], 1, np.where(seen[:, Seen.WHOLE] > 0.05 * articles, as_part, 0.04))
+    # A phrase that many articles use and no headline does is a credit or a filler.
+    headlined = np.minimum(10 * (seen[:, Seen.IN_TITLE] + 1) / (articles + 10), 1)
+    form: Floats = standing * np.sqrt(headlined)
+    return form

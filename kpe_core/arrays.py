@@ -14,7 +14,7 @@ Ids: TypeAlias = NDArray[np.uint32]
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """`range(start, start + length)` for each pair, end to end."""
-    shifts = (starts - lengths.cumsum() + lengths).repeat(lengths)
+    shifts: Ints = (starts - lengths.cumsum() + lengths).repeat(lengths)
     return shifts + np.arange(len(shifts))
 
 

@@ -11,17 +11,15 @@ from kpe_core.events import Event, Keyphrase, KeyphrasesEvent, RelatedEvent, Rel
 from kpe_core.linking.inputs import Input, Tick
 from kpe_core.linking.linker import Linker
 from kpe_core.linking.reader import Reader
-from kpe_core.linking.settings import LinkSettings
+from kpe_core.linking.settings import DEFAULTS, LinkSettings
 from kpe_core.linking.store import MemoryStore
 from kpe_core.model.folder import Model
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords
 
-_DEFAULTS = LinkSettings()
-
 
 class Pipeline:
     def __init__(
-        self, model: Model | None = None, settings: LinkSettings = _DEFAULTS, words: HouseWords = NO_HOUSE_WORDS
+        self, model: Model | None = None, settings: LinkSettings = DEFAULTS, words: HouseWords = NO_HOUSE_WORDS
     ) -> None:
         model = model or Model.load()
         self._store = MemoryStore()
@@ -58,7 +56,7 @@ def link(
     articles: Iterable[Article],
     *,
     model: Model | None = None,
-    settings: LinkSettings = _DEFAULTS,
+    settings: LinkSettings = DEFAULTS,
     words: HouseWords = NO_HOUSE_WORDS,
 ) -> dict[str, Linked]:
     """Link articles in the order given. Withdrawn and embargoed ones are absent from the result."""

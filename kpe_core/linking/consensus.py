@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from kpe_core.analysis import Document
-from kpe_core.arrays import Floats, Ids, find
+from kpe_core.arrays import Bools, Floats, Ids, find
 from kpe_core.events import StoryPhrase
 from kpe_core.linking.frequencies import Frequencies
 from kpe_core.linking.rows import Entry, Pick
-from kpe_core.linking.settings import K
 from kpe_core.text.house_words import PhraseList
 from kpe_core.text.keyphrases import nested
 
@@ -26,33 +25,34 @@ class Consensus:
         """`entries` and `documents` are those that speak for a story of `size` articles."""
         self._ids, places = np.unique(np.concatenate([document.ids for document in documents]), return_inverse=True)
         holders = np.bincount(places)
-        alone = 1 / len(documents)
+        speakers = len(documents)
 
-        def mean(values: list[Floats]) -> Floats:
+        def mean(values: Sequence[Floats | Bools]) -> Floats:
             return np.bincount(places, np.concatenate(values)) / holders
 
-        def lean(name):
-            return K[name] + K[name + "1"] * alone
-
         shown_here = np.bincount(self._ids.searchsorted(shown_ids(entries)), minlength=len(holders))
-        shown_elsewhere = (frequencies.shown.of(self._ids) - shown_here * (size * alone)).clip(0)
-        self._scores = np.exp(
-            K["hold"] * np.log(holders)
-            + K["full"] * (holders == len(documents))
-            + lean("idf") * np.log(frequencies.idf(self._ids))
-            + K["formp"] * np.log(mean([document.form for document in documents]))
-            + lean("cnt") * np.log(mean([document.emphasis for document in documents]))
-            + lean("tany") * (mean([document.in_title for document in documents]) > 0)
-            + lean("tagp") * np.log(K["eps"] + mean([document.tagged for document in documents]))
-            - lean("car")
-            * np.log1p(shown_elsewhere * (K["cars"] * alone ** K["carn"] / max(1, frequencies.articles / 1000)))
-            + K["stick"] * (shown_here > 0)
+        shown_elsewhere = np.maximum(frequencies.shown.of(self._ids) - shown_here * (size / speakers), 0)
+        shown_elsewhere *= 1000 / max(frequencies.articles, 1000)  # a rate, so that a full window is no harsher
+        # The logarithm of a product. docs/how-it-works.md says how the exponents were chosen.
+        logs = (
+            6.0 * np.log(holders)
+            + 1.8 * (holders == speakers)
+            + 1.8 * np.log(frequencies.idf(self._ids))
+            + 1.25 * np.log(mean([document.form for document in documents]))
+            + 2.7 * (mean([document.in_title for document in documents]) > 0)
+            # What one article suggests counts for less as more of them show what they really share.
+            + 1.4 / speakers * np.log(mean([document.emphasis for document in documents]))
+            + 0.4 / speakers * np.log(0.03 + mean([document.tagged for document in documents]))
+            # A phrase that other stories show does not lead a reader to this one.
+            - 2.5 * np.log1p(1.5 * shown_elsewhere / speakers**0.6)
+            # What is published stays unless something is clearly better.
+            + 0.8 * (shown_here > 0)
         )
-        self._scores /= self._scores.max(initial=0) or 1
+        self._scores: Floats = np.exp(0.2 * (logs - logs.max(initial=-np.inf)))  # the root spreads them over 0 to 1
 
     def scores(self, document: Document) -> Floats:
         """In 0 to 1. Phrases that the speakers lack come last, in the tagger's order."""
-        scores = document.tagged.astype(float) * 1e-12
+        scores: Floats = document.tagged.astype(float) * 1e-6
         if len(self._ids):
             at, known = find(self._ids, document.ids)
             scores = np.where(known, self._scores[at], scores)
@@ -63,8 +63,7 @@ def picks(document: Document, scores: Floats, blocked: PhraseList) -> Iterator[P
     """Best first, and lazily: most revisions end on finding the top ones unchanged."""
     ids, values = document.ids.data, scores.astype(float, copy=False).data
     for phrase, key in document.mentions.distinct((-scores).argsort(kind="stable").data, blocked):
-        # The root spreads scores that are products of many factors over 0 to 1.
-        yield Pick(ids[phrase], key, values[phrase] ** 0.25)
+        yield Pick(ids[phrase], key, values[phrase])
 
 
 def shown_ids(entries: Sequence[Entry]) -> Ids:

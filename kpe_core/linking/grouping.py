@@ -7,7 +7,7 @@ from kpe_core.analysis import Document
 from kpe_core.linking.journal import Journal
 from kpe_core.linking.neighbours import Search
 from kpe_core.linking.rows import Progress
-from kpe_core.linking.settings import LinkSettings
+from kpe_core.linking.settings import DEFAULTS
 from kpe_core.linking.store import MemoryStore
 from kpe_core.linking.stories import Stories
 from kpe_core.linking.window import Window
@@ -16,10 +16,10 @@ from kpe_core.model.folder import Model
 
 def group_into_stories(documents: Iterable[Document], model: Model) -> list[list[int]]:
     """Each story as the places of its documents, which are taken in the order given and all count as distinct."""
-    journal, settings = Journal(MemoryStore()), LinkSettings()
-    window = Window(model, journal, Progress(), settings)
-    search = Search(window, settings)
-    stories = Stories(window, search, journal, settings)
+    journal = Journal(MemoryStore())
+    window = Window(model, journal, Progress(), DEFAULTS)
+    search = Search(window, DEFAULTS)
+    stories = Stories(window, search, journal, DEFAULTS)
     for place, document in enumerate(documents):
         entry = window.weigh(document, now=math.inf)
         entry.id = str(place)

@@ -14,7 +14,7 @@ from kpe_core.linking.neighbours import Search
 from kpe_core.linking.orders import Orders
 from kpe_core.linking.reviser import Reviser
 from kpe_core.linking.rows import ONLY_ROW, PROGRESS, Entry, Progress
-from kpe_core.linking.settings import LinkSettings
+from kpe_core.linking.settings import DEFAULTS, LinkSettings
 from kpe_core.linking.store import Changes, Store
 from kpe_core.linking.stories import Stories
 from kpe_core.linking.window import Window
@@ -57,8 +57,8 @@ class Linker:
     """
 
     def __init__(
-        self, model: Model, store: Store, settings: LinkSettings = LinkSettings(), words: HouseWords = NO_HOUSE_WORDS
-    ) -> None:  # noqa: B008
+        self, model: Model, store: Store, settings: LinkSettings = DEFAULTS, words: HouseWords = NO_HOUSE_WORDS
+    ) -> None:
         self._journal = journal = Journal(store)
         self._progress = store.get(PROGRESS, [ONLY_ROW])[0] or Progress()
         self._ledger = Ledger(journal, remembered=settings.window_articles)

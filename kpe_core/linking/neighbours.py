@@ -5,15 +5,23 @@ from typing import TypeAlias
 
 import numpy as np
 
-from kpe_core.arrays import Floats, Ints, find
+from kpe_core.arrays import Floats, find
 from kpe_core.linking.rows import Entry
-from kpe_core.linking.settings import K, LinkSettings
-from kpe_core.linking.window import DAY, Window, key_terms
+from kpe_core.linking.settings import LinkSettings
+from kpe_core.linking.window import DAY, LONGEST_HALF_LIFE, Window, key_terms
 
 Neighbours: TypeAlias = dict[Entry, float]
 """Other articles, with their similarity to one."""
 
-_LATEST_POSTINGS = 64  # of each phrase, which keeps a search's cost flat as the window fills
+FOCUS_SHARE = 0.45
+
+# These three keep a search's cost flat as the window fills.
+_LATEST_POSTINGS = 64
+_FROM_POSTINGS = 16
+_FROM_VECTORS = 8
+
+_AMPLE_PHRASES = 120
+_FADING_FLOOR = 0.15
 
 
 class Search:
@@ -25,7 +33,7 @@ class Search:
         window = self._window
         serials = set(self._posted_with(entry))
         if self._settings.use_annoy:
-            serials.update(window.vectors.nearest(window.vector(entry), K["vec"]))
+            serials.update(window.vectors.nearest(window.vector(entry), _FROM_VECTORS))
         serials.discard(entry.serial)
         others = [window.originals[serial] for serial in sorted(serials, reverse=True)]
         similarities = self.similarities(entry, others)
@@ -41,13 +49,16 @@ class Search:
         """In 0 to 1: how much the texts share, faded by the time between them."""
         if not others or not len(entry.ids):
             return np.zeros(len(others))
-        sizes = np.array([len(other.ids) for other in others])
         days = np.abs(np.array([other.time for other in others]) - entry.time) / DAY
         # A few shared phrases give short articles a high cosine on little evidence.
-        evidence = (np.minimum(sizes, K["cap"]) * (min(len(entry.ids), K["cap"]) / K["cap"] ** 2)) ** K["piv"]
-        similarities: Floats = _cosines(entry, others, sizes) * evidence * (days <= self._settings.window_days)
+        sizes = np.minimum([len(other.ids) for other in others], _AMPLE_PHRASES)
+        evidence = (sizes * (min(len(entry.ids), _AMPLE_PHRASES) / _AMPLE_PHRASES**2)) ** 0.2
+        similarities: Floats = cosines(entry, others) * evidence * (days <= self._settings.window_days)
         if self._settings.use_time_decay:
-            similarities *= K["floor"] + (1 - K["floor"]) / (1 + (days / self._window.half_life) ** K["fade"])
+            half_life = self._window.half_life
+            # The busier the feed, the more look-alikes turn up by chance, so the less a cosine proves.
+            similarities *= (half_life / LONGEST_HALF_LIFE) ** 0.15
+            similarities *= _FADING_FLOOR + (1 - _FADING_FLOOR) / (1 + (days / half_life) ** 2)
         return similarities
 
     def _posted_with(self, entry: Entry) -> list[int]:
@@ -55,24 +66,30 @@ class Search:
         terms, weights = key_terms(entry)
         postings = [self._window.postings.get(term, b"")[-_LATEST_POSTINGS:] for term in terms]
         serials, places = np.unique(np.frombuffer(b"".join(postings), np.int64), return_inverse=True)
-        if len(serials) > K["cand"]:
+        if len(serials) > _FROM_POSTINGS:
             votes = np.bincount(places, (weights**2).repeat(list(map(len, postings))))
-            serials = serials[votes.argsort(kind="stable")[-K["cand"] :]]
+            serials = serials[votes.argsort(kind="stable")[-_FROM_POSTINGS:]]
         found: list[int] = serials.tolist()
         return found
 
 
-def _cosines(entry: Entry, others: Sequence[Entry], sizes: Ints) -> Floats:
-    """A blend of two cosines: of all that both say, and of what either is about with all that the other says."""
+def cosines(entry: Entry, others: Sequence[Entry]) -> Floats:
+    """A blend of two: of all that both articles say, and of what each is about with all that the other says.
+
+    The second must hold both ways, so that a passing mention or a list of links is not enough.
+    """
     ids = np.concatenate([other.ids for other in others])
     sieve = np.zeros(1 << 14, bool)  # spares most ids the binary search
     sieve[entry.ids >> 18] = True
     theirs = sieve.take(ids >> 18).nonzero()[0]
     ours, shared = find(entry.ids, ids[theirs])
     theirs, ours = theirs[shared], ours[shared]
+    owner = np.array([len(other.ids) for other in others]).cumsum().searchsorted(theirs, "right")
+
     weights = np.concatenate([other.weights for other in others])[theirs].astype(float)
     focus = np.concatenate([other.focus for other in others])[theirs].astype(float)
     our_weights, our_focus = entry.weights.astype(float)[ours], entry.focus.astype(float)[ours]
-    lam = K["lam"]
-    products = (1 - lam) * weights * our_weights + lam / 2 * (weights * our_focus + focus * our_weights)
-    return np.bincount(sizes.cumsum().searchsorted(theirs, "right"), products, len(others)).astype(float, copy=False)
+    products = weights * our_weights, weights * our_focus, focus * our_weights
+    whole, there, back = (np.bincount(owner, each, len(others)) for each in products)
+    blend: Floats = (1 - FOCUS_SHARE) * whole + FOCUS_SHARE * np.sqrt(there * back)
+    return blend

@@ -8,13 +8,16 @@ from kpe_core.linking.journal import Journal
 from kpe_core.linking.neighbours import Neighbours, Search
 from kpe_core.linking.orders import Orders
 from kpe_core.linking.rows import Entry, Link
-from kpe_core.linking.settings import K, LinkSettings
+from kpe_core.linking.settings import LinkSettings
 from kpe_core.linking.stories import Stories
 from kpe_core.linking.window import Window
 from kpe_core.text.keyphrases import nested
 
 LINKS = 10
-_SHARED = 3
+_MOST_SHARED = 3
+_LEAST_SHARED = 2  # one phrase, such as a prefecture, does not make another story related
+_SHARE_OF_BEST = 0.2  # beside a close article, a faint one is padding
+_SAME_STORY_BONUS = 0.02
 _SCORE = attrgetter("score")
 
 
@@ -38,13 +41,13 @@ class RelatedLists:
         mates = [*self._stories.sample(entry.story_id), *self._window.copies.get(entry.id, [])[:1]]
         self._search.extend(entry, neighbours, mates)
         ranked = sorted(neighbours, key=neighbours.__getitem__, reverse=True)
-        bar = max(self._settings.list_similarity, K["rel"] * neighbours[ranked[0]]) if ranked else 0
+        bar = max(self._settings.list_similarity, _SHARE_OF_BEST * neighbours[ranked[0]]) if ranked else 0
         links: dict[Entry, Link] = {}
         for other in ranked:
             mate = other.story_id == entry.story_id
             if (mate or (neighbours[other] >= bar and len(links) < LINKS)) and self._orders.allow(entry, other):
                 link = _link(entry, other, neighbours[other])
-                if mate or len(link.shared) >= K["need"]:
+                if mate or len(link.shared) >= _LEAST_SHARED:
                     links[other] = link
         return links
 
@@ -115,12 +118,12 @@ def _link(entry: Entry, other: Entry, similarity: float) -> Link:
     for pick in sorted(picks, key=_SCORE, reverse=True):
         if not nested(pick.key, shared):
             shared.append(pick.key)
-            if len(shared) == _SHARED:
+            if len(shared) == _MOST_SHARED:
                 break
     same_story, duplicate = other.story_id == entry.story_id, other.original_id == entry.original_id
     return Link(
         other.id,
-        1.0 if duplicate else min(similarity + K["boost"] * same_story, 1.0),
+        1.0 if duplicate else min(similarity + _SAME_STORY_BONUS * same_story, 1.0),
         tuple(shared),
         same_story,
         duplicate,

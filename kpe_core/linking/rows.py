@@ -120,7 +120,7 @@ class History(Row):
     retraction_revision: int = 0
 
 
-class Owed(Row, frozen=True):
+class Owed(Struct, array_like=True, frozen=True):
     """A subject that changed during a rebuild, and has yet to be republished."""
 
     kind: Literal["article", "story"]

@@ -11,7 +11,7 @@ from kpe_core.linking.copies import find_original
 from kpe_core.linking.journal import Journal
 from kpe_core.linking.neighbours import Neighbours, Search
 from kpe_core.linking.rows import STORIES, Entry, Story, stories_index, timeline_index
-from kpe_core.linking.settings import K, LinkSettings
+from kpe_core.linking.settings import LinkSettings
 from kpe_core.linking.window import Window
 
 _ORDER = attrgetter("time", "serial")
@@ -71,7 +71,7 @@ class Stories:
         samples = {story_id: self.sample(story_id) for story_id in closest}
         self._search.extend(entry, neighbours, chain(*samples.values()))
         affinity = {
-            story_id: K["maxw"] * closest[story_id] + (1 - K["maxw"]) * fmean([neighbours[member] for member in sample])
+            story_id: 0.15 * closest[story_id] + 0.85 * fmean([neighbours[member] for member in sample])
             for story_id, sample in samples.items()
         }
         ranked = sorted(affinity, key=lambda story_id: -affinity[story_id])
@@ -83,12 +83,12 @@ class Stories:
         """A tight story asks more of a newcomer than a loose one does."""
         least = self._settings.join_similarity
         cohesion = fmean([member.affinity for member in sample if member.affinity] or [0])
-        return min(max(least, K["rho"] * cohesion), K["barmax"] * least)
+        return min(max(least, 0.4 * cohesion), 2 * least)
 
     def _are_one(self, first_id: str, second_id: str) -> bool:
         few, many = sorted((self.sample(first_id), self.sample(second_id)), key=len)
         closeness = fmean([self._search.similarities(member, many).mean() for member in few[-_FIRST:]])
-        return closeness >= K["mg"] * min(self._bar(few), self._bar(many))
+        return closeness >= min(self._bar(few), self._bar(many))
 
     def _start(self, entry: Entry) -> str:
         """Name a new story after its first article, so that a rebuild gives it the same id."""

@@ -11,18 +11,22 @@ from kpe_core.arrays import Floats, unit
 from kpe_core.linking.frequencies import Frequencies
 from kpe_core.linking.journal import Journal
 from kpe_core.linking.rows import ENTRIES, Entry, Progress
-from kpe_core.linking.settings import K, LinkSettings
+from kpe_core.linking.settings import LinkSettings
 from kpe_core.linking.vector_index import VectorIndex
 from kpe_core.model.folder import Model
 
 DAY = 86_400
+LONGEST_HALF_LIFE, _SHORTEST_HALF_LIFE = 70, 3
+"""Days in which similarity fades by about half. Between the two, it is the time that 240 articles take to come."""
 _CLOCK_ARRIVALS = 41
+_HALF_LIFE_SPREADS = 12  # the middle half of those arrivals is 20 articles
+_KEY_TERMS = 24
 
 
 def key_terms(entry: Entry) -> tuple[list[int], Floats]:
     """The ids of an article's heaviest phrases, under which it is posted, and their weights."""
-    weights = entry.weights.astype(np.float32) + K["kf"] * entry.focus.astype(np.float32)
-    heaviest = weights.argsort(kind="stable")[-K["terms"] :]
+    weights = entry.weights.astype(np.float32) + 1.5 * entry.focus.astype(np.float32)
+    heaviest = weights.argsort(kind="stable")[-_KEY_TERMS:]
     return entry.ids[heaviest].tolist(), weights[heaviest]
 
 
@@ -52,9 +56,9 @@ class Window:
     def weigh(self, document: Document, now: float) -> Entry:
         """An arrival's entry, not yet in the window."""
         article, progress = document.article, self._progress
-        rarity = self.frequencies.idf(document.ids) ** K["sim_idf"]
-        weights = unit(document.emphasis * rarity)
-        focus = unit((document.tagged.astype(float) ** K["tp"] + K["ti"] * document.in_title) * rarity ** K["fi"])
+        idf, emphasis = self.frequencies.idf(document.ids), document.emphasis.astype(float)
+        weights = unit(emphasis * idf**2)
+        focus = unit((document.tagged.astype(float) ** 1.5 + 0.25 * document.in_title) * emphasis**0.3 * idf)
         time = article.time.timestamp()
         progress.arrivals += 1
         progress.recent_times = (*progress.recent_times, min(time, now))[-_CLOCK_ARRIVALS:]
@@ -82,10 +86,9 @@ class Window:
         """
         times = sorted(self._progress.recent_times) or [0.0]
         self._start = times[(len(times) - 1) // 2] - self._settings.window_days * DAY
-        spread = (times[len(times) * 3 // 4] - times[len(times) // 4]) / DAY
-        self.half_life = (
-            min(max(spread * K["tmul"], K["tmin"]), K["tmax"]) if len(times) == _CLOCK_ARRIVALS else K["tmax"]
-        )
+        days = (times[len(times) * 3 // 4] - times[len(times) // 4]) / DAY
+        pace = _HALF_LIFE_SPREADS * days if len(times) == _CLOCK_ARRIVALS else LONGEST_HALF_LIFE
+        self.half_life = min(max(pace, _SHORTEST_HALF_LIFE), LONGEST_HALF_LIFE)
 
     def add(self, entry: Entry) -> None:
         self.entries[entry.id] = entry

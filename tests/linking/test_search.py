@@ -26,7 +26,7 @@ def test_cosines_agree_with_a_plain_loop():
     for a in entries:
         expected = [
             (1 - FOCUS_SHARE) * dot(a, a.weights, b, b.weights)
-            + FOCUS_SHARE * (dot(a, a.focus, b, b.weights) + dot(a, a.weights, b, b.focus)) / 2
+            + FOCUS_SHARE * (dot(a, a.focus, b, b.weights) * dot(a, a.weights, b, b.focus)) ** 0.5
             for b in entries
         ]
         assert cosines(a, entries) == pytest.approx(expected)
