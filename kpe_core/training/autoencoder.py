@@ -12,7 +12,7 @@ SIZE = 64
 EPOCHS = 6
 BATCH = 256
 CORRUPTION = 0.5
-TEMPERATURE = 0.07
+TEMPERATURE = 0.1
 
 
 def fit_autoencoder(articles: csr_array, rng: np.random.Generator, progress: bool) -> Floats:

@@ -70,14 +70,14 @@ def _teach_story(articles: Sequence[Article], background: Background) -> Iterato
         seen = np.where(seen[:, [Seen.AT_ALL]] > 1, seen.clip(0), 0)
         holders = shared[:, Seen.AT_ALL]
         salience = mentions.lookup(candidates.ids)[:, 0] / holders
-        scores = holders**2 * salience**0.5 * _promise(tokens, candidates, own, seen)
+        scores = holders**2 * salience * _promise(tokens, candidates, own, shared, seen)
         ranking = (-scores).argsort(kind="stable")
         ranking = ranking[holders[ranking] >= min(len(members), 2)]
         distinct = Mentions.of(article, tokens, candidates).distinct(ranking.tolist(), NO_HOUSE_WORDS.block)
         yield Lesson(tokens, candidates, seen, [phrase for phrase, _ in islice(distinct, CONSENSUS_PHRASES)], weight)
 
 
-def _promise(tokens: Tokens, candidates: Candidates, own: Ints, seen: Ints) -> Floats:
+def _promise(tokens: Tokens, candidates: Candidates, own: Ints, shared: Ints, seen: Ints) -> Floats:
     """Of the phrases that a story shares, which its articles could agree on without seeing each other.
 
     Those are rare, short and early, and names rather than actions. They must also read well: whole, and of a kind
@@ -85,16 +85,20 @@ def _promise(tokens: Tokens, candidates: Candidates, own: Ints, seen: Ints) -> F
     """
     first, last = candidates.first[candidates.bounds[:-1]], candidates.last[candidates.bounds[:-1]]
     articles = seen[:, Seen.AT_ALL]
-    stands_alone = (own[:, Seen.WHOLE] > 0) | (seen[:, Seen.WHOLE] > 0.05 * articles)
+    name = tokens.pos[first] >= Pos.PLACE
+    whole_elsewhere = seen[:, Seen.WHOLE] > 0.05 * articles
+    # 富山 out of 富山県警 will do, but 中央 out of 中央銀行 will not, though both are whole in other stories.
+    stands_alone = (shared[:, Seen.WHOLE] > 0) | (name & whole_elsewhere)
     promise: Floats = np.exp(
-        -0.6 * np.log(articles + 10)
-        - 0.7 * np.log(last - first + 1)
+        -0.8 * np.log(articles + 10)
+        - 0.5 * np.log(last - first + 1)
         - 0.35 * np.log(first + 10)
-        + 0.5 * (tokens.pos[first] >= Pos.PLACE)
-        - 0.4 * (tokens.pos[last] == Pos.VERBAL_NOUN)
-        + 2.0 * stands_alone
+        + 0.3 * name
+        - 0.6 * (tokens.pos[last] == Pos.VERBAL_NOUN)
+        + 3.0 * stands_alone
         + 0.5 * own[:, Seen.WHOLE]
-        + 0.2 * np.log((seen[:, Seen.IN_TITLE] + 0.3) / (articles + 3))
+        + 0.5 * own[:, Seen.IN_TITLE]
+        + 0.5 * np.log((seen[:, Seen.IN_TITLE] + 0.3) / (articles + 3))
     )
     return promise
 

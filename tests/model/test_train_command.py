@@ -1,4 +1,5 @@
 import json
+import random
 import sys
 from itertools import islice, permutations
 
@@ -24,21 +25,20 @@ def snapshot(folder):
 
 @pytest.mark.parametrize("flags", [[], ["--paper"]], ids=["default", "paper"])
 def test_the_tagger_learns_where_shared_names_stand_and_finds_new_ones(tmp_path, flags):
-    """In this corpus, the name before が recurs in its story, and the name before と never does."""
-    names = map("".join, permutations("bcdfghjk", 5))
+    """In this corpus, the names before が recur in their story, and the names before と never do."""
+    names, rng = map("".join, permutations("bcdfghjk", 5)), random.Random(0)
 
-    def title(shared, number):
-        return f"{shared}が{next(names)}と動いた" if number % 2 else f"{next(names)}と{shared}が動いた"
+    def text(shared):
+        sentences = [f"{name}が動いた。" for name in shared] + [f"{next(names)}と動いた。" for _ in range(3)]
+        return "".join(rng.sample(sentences, len(sentences)))
 
-    titles = [title(shared, number) for shared in list(islice(names, 30)) for number in range(4)]
-    assert train(tmp_path / "model", *flags, steps=80, articles=lines(*titles)).exit_code == 0
+    *stories, unseen = [list(islice(names, 4)) for _ in range(21)]
+    articles = lines(*(text(shared) for shared in stories for _ in range(3)))
+    assert train(tmp_path / "model", *flags, steps=60, articles=articles).exit_code == 0
 
-    unseen = lines(title("xxxxx", 0), title("zzzzz", 1))
-    extracted = CliRunner().invoke(main, ["extract", "--model", str(tmp_path / "model")], unseen)
-    for line, name in zip(extracted.stdout.splitlines(), ["xxxxx", "zzzzz"], strict=True):
-        best, other = json.loads(line)["keyphrases"]
-        assert best["text"] == name
-        assert best["score"] > 0.8 > 0.2 > other["score"]
+    extracted = CliRunner().invoke(main, ["extract", "--model", str(tmp_path / "model")], lines(text(unseen)))
+    keyphrases = json.loads(extracted.stdout)["keyphrases"]
+    assert sorted(phrase["text"] for phrase in keyphrases if phrase["score"] > 0.5) == unseen
 
 
 def test_the_seed_decides_the_model_and_labels_and_the_source_of_input_do_not(tmp_path):
