@@ -38,7 +38,7 @@ class Agent(faust.App):
     class BootStrategy(faust.app.BootStrategy):
         enable_kafka_producer = False  # It swallows the error that tells a writer it has been fenced.
 
-    def __init__(self, cluster: Cluster, session_timeout: float, health: Health) -> None:
+    def __init__(self, cluster: Cluster, health: Health, session_timeout: float, embedded: bool) -> None:
         super().__init__(
             cluster.name(self.group),
             web_enabled=False,
@@ -52,6 +52,7 @@ class Agent(faust.App):
         self.source, self.health = cluster.name(self.suffix), health
         self._thread = ThreadPoolExecutor(1, self.group)
         self._options = _consumer_options(cluster, self.group, session_timeout)
+        self._options["check_crcs"] = not embedded  # That broker leaves them out of its transaction markers.
         self.agent(self.topic(self.source, acks=False), name=self.group)(self._consume)
         health.report(self.group, "joining its consumer group")
 

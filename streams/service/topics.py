@@ -33,12 +33,17 @@ class Topics(Client):
         self._cluster_id = ""
         self._checked_log = ""
 
+    @property
+    def embedded(self) -> bool:
+        """Whether the broker is the demo's. Known once `ensure` has returned."""
+        return self._cluster_id.startswith("mockCluster")
+
     def ensure(self, suffixes: Iterable[str] = CONFIGS) -> dict[str, str]:
         """Make those that are missing, and give each one's id, which changes if it is deleted and made again."""
         names = {self.cluster.name(suffix): suffix for suffix in suffixes}
         with self.explained(self._admin):
             self._cluster_id = self._cluster_id or self._admin.list_topics(timeout=PATIENCE).cluster_id or "unnamed"
-            if self._cluster_id.startswith("mockCluster"):
+            if self.embedded:
                 return self._touch(names)
             found = self._admin.describe_topics(TopicCollection(list(names)), request_timeout=PATIENCE)
             if missing := {

@@ -128,7 +128,7 @@ class Worker:
         settings, cluster = self._settings, self._settings.cluster
         analyser = AnalyserProcess(cluster, settings.model_path, settings.words)
         load = partial(Linker, self._model, self._store, settings.linking, settings.words)
-        common = cluster, settings.session_timeout, self.health
+        common = cluster, self.health, settings.session_timeout, self._topics.embedded
         agents = [
             AnalyseAgent(Analysing(cluster, analyser, self._metrics), *common),
             LinkAgent(Linking(cluster, topic_ids[LOG], self._store, load, self._metrics), *common),

@@ -1,5 +1,6 @@
 """Workers that are killed, paused, added and stopped. Each test ends as an undisturbed run does."""
 
+import json
 import random
 import signal
 import time
@@ -10,7 +11,7 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 
 from tests.servers import wait_until
 from tests.service.harness import Service
-from tests.service.news import assert_undisturbed, invent
+from tests.service.news import assert_undisturbed, final, invent
 
 pytestmark = pytest.mark.usefixtures("real_kafka")
 
@@ -37,7 +38,7 @@ def uncommitted_records(service, suffix):
     consumer.assign([TopicPartition(service.cluster.name(suffix), 0, OFFSET_BEGINNING)])
     values = []
     while not (record := consumer.poll(30)).error():
-        values.append(record.value())
+        values.append(json.loads(record.value()))
     consumer.close()
     return values
 
@@ -89,7 +90,11 @@ def test_a_worker_paused_past_its_session_writes_nothing_stale(service, moment):
     assert successor.stop() == 0
     linker_among([sleeper])
     assert_undisturbed(service, articles[:30] + later)
-    assert uncommitted_records(service, "related") == before
+    after = uncommitted_records(service, "related")
+    if LOGGED in moment:  # Its analyser sends the batch again, which only repeats the current events.
+        assert final(after) == final(before)
+    else:
+        assert after == before
 
 
 def test_workers_join_and_leave_under_load(service):

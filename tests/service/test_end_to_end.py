@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 from urllib.parse import quote
 
@@ -59,6 +60,11 @@ def test_the_demo_shows_events_takes_more_and_stops_on_ctrl_c():
         broker = demo.output.split("kpe publish --kafka ")[1].split()[0]
         service.kpe("publish", stdin='{"id": "more", "title": "北浜線が再び運休"}', kafka=broker)
         wait_until(lambda: "keyphrases  more" in demo.output)
+        # The first leaves a tombstone in the log, which the second must get past.
+        for id_ in "more", "sample-01":
+            service.kpe("publish", stdin=json.dumps({"id": id_, "status": "canceled"}), kafka=broker)
+            wait_until(lambda id_=id_: re.search(rf"keyphrases  {id_}  r\d+  retracted", demo.output))
+        assert not demo.logged()
         assert demo.stop(signal.SIGINT) == 0
         assert "Traceback" not in demo.output
 
