@@ -210,7 +210,7 @@ class Linker:
         for entry in self.window.entries.values():
             if blocked.occurs_in("\n".join(pick.key for pick in entry.picks)) or any(id_ in entry.ids for id_ in freed):
                 carriers[entry.story_id].append(entry)
-            if blocked.occurs_in("\n".join(key for link in entry.links for key in link.shared)):
+            if blocked.occurs_in("\n".join(link.shared for link in entry.links)):
                 explained.append(entry)
         for story_id, story in self._stories.rows.items():
             if blocked.occurs_in("\n".join(phrase.key for phrase in story.event.keyphrases)):

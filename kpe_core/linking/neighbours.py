@@ -8,16 +8,14 @@ import numpy as np
 from kpe_core.arrays import Floats, find
 from kpe_core.linking.rows import Entry
 from kpe_core.linking.settings import LinkSettings
-from kpe_core.linking.window import DAY, LONGEST_HALF_LIFE, Window, key_terms
+from kpe_core.linking.window import DAY, LONGEST_HALF_LIFE, Window
 
 Neighbours: TypeAlias = dict[Entry, float]
 """Other articles, with their similarity to one."""
 
 FOCUS_SHARE = 0.45
 
-# These three keep a search's cost flat as the window fills.
-_LATEST_POSTINGS = 64
-_FROM_POSTINGS = 16
+_FROM_POSTINGS = 48
 _FROM_VECTORS = 8
 
 _AMPLE_PHRASES = 120
@@ -31,7 +29,7 @@ class Search:
     def neighbours(self, entry: Entry) -> Neighbours:
         """Closest first, among the originals of the window other than `entry` itself."""
         window = self._window
-        serials = set(self._posted_with(entry))
+        serials = set(window.postings.closest(entry, _FROM_POSTINGS))
         if self._settings.use_annoy:
             serials.update(window.vectors.nearest(window.vector(entry), _FROM_VECTORS))
         serials.discard(entry.serial)
@@ -60,17 +58,6 @@ class Search:
             similarities *= (half_life / LONGEST_HALF_LIFE) ** 0.15
             similarities *= _FADING_FLOOR + (1 - _FADING_FLOOR) / (1 + (days / half_life) ** 2)
         return similarities
-
-    def _posted_with(self, entry: Entry) -> list[int]:
-        """The articles that share the most weight of key terms with this one."""
-        terms, weights = key_terms(entry)
-        postings = [self._window.postings.get(term, b"")[-_LATEST_POSTINGS:] for term in terms]
-        serials, places = np.unique(np.frombuffer(b"".join(postings), np.int64), return_inverse=True)
-        if len(serials) > _FROM_POSTINGS:
-            votes = np.bincount(places, (weights**2).repeat(list(map(len, postings))))
-            serials = serials[votes.argsort(kind="stable")[-_FROM_POSTINGS:]]
-        found: list[int] = serials.tolist()
-        return found
 
 
 def cosines(entry: Entry, others: Sequence[Entry]) -> Floats:

@@ -14,6 +14,7 @@ from kpe_core.linking.window import Window
 from kpe_core.text.keyphrases import nested
 
 LINKS = 10
+_MOST_OFFERS = 16  # each link is offered back, which may republish the other list
 _MOST_SHARED = 3
 _LEAST_SHARED = 2  # one phrase, such as a prefecture, does not make another story related
 _SHARE_OF_BEST = 0.2  # beside a close article, a faint one is padding
@@ -44,10 +45,13 @@ class RelatedLists:
         bar = max(self._settings.list_similarity, _SHARE_OF_BEST * neighbours[ranked[0]]) if ranked else 0
         links: dict[Entry, Link] = {}
         for other in ranked:
-            mate = other.story_id == entry.story_id
-            if (mate or (neighbours[other] >= bar and len(links) < LINKS)) and self._orders.allow(entry, other):
+            if mate := other.story_id == entry.story_id:
+                wanted = len(links) < _MOST_OFFERS or other in mates
+            else:
+                wanted = len(links) < LINKS and neighbours[other] >= bar
+            if wanted and self._orders.allow(entry, other):
                 link = _link(entry, other, neighbours[other])
-                if mate or len(link.shared) >= _LEAST_SHARED:
+                if mate or len(link.shared.splitlines()) >= _LEAST_SHARED:
                     links[other] = link
         return links
 
@@ -124,7 +128,7 @@ def _link(entry: Entry, other: Entry, similarity: float) -> Link:
     return Link(
         other.id,
         1.0 if duplicate else min(similarity + _SAME_STORY_BONUS * same_story, 1.0),
-        tuple(shared),
+        "\n".join(shared),
         same_story,
         duplicate,
     )
@@ -141,4 +145,4 @@ def mirror(link: Link, entry: Entry) -> Link:
 
 
 def _gist(links: Iterable[Link]) -> set[object]:
-    return {(link.article_id, link.same_story, link.duplicate, frozenset(link.shared)) for link in links}
+    return {(link.article_id, link.same_story, link.duplicate, frozenset(link.shared.splitlines())) for link in links}

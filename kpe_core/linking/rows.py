@@ -1,6 +1,7 @@
 """Everything that the linker stores. A change to these types is a change to `packing.FORMAT`."""
 
 from datetime import datetime
+from sys import intern
 from typing import Literal
 
 from msgspec import Struct
@@ -17,7 +18,10 @@ SHOWN = 5
 
 
 class Row(Struct, array_like=True, gc=False):
-    """Rows hold no cycles, so the collector need not walk a window's worth of them."""
+    """Rows hold no cycles, so the collector need not walk a window's worth of them.
+
+    They intern the strings that many of them repeat, which would otherwise double a loaded window's size.
+    """
 
 
 class Pick(Row):
@@ -27,15 +31,22 @@ class Pick(Row):
     key: str
     score: float
 
+    def __post_init__(self) -> None:
+        self.key = intern(self.key)
+
 
 class Link(Row):
     """A published related item. Its title is not kept here, so that a withdrawal has one copy to erase."""
 
     article_id: str
     score: float
-    shared: tuple[str, ...]
+    shared: str
+    """Keys, one a line."""
     same_story: bool
     duplicate: bool
+
+    def __post_init__(self) -> None:
+        self.article_id, self.shared = intern(self.article_id), intern(self.shared)
 
 
 class Entry(Row, eq=False):
@@ -66,6 +77,8 @@ class Entry(Row, eq=False):
     related_revision: int = 0
 
     def __post_init__(self) -> None:
+        self.id, self.story_id = intern(self.id), intern(self.story_id)
+        self.published_story_id = intern(self.published_story_id)
         self.published_at = in_japan(self.published_at)  # packing keeps the instant, not the zone
 
     @property
@@ -91,6 +104,10 @@ class Story(Row):
     cursor: int = 0
     behind: int = 0
     """How many members, from `cursor` on, have yet to catch up with the last change."""
+
+    def __post_init__(self) -> None:
+        for phrase in self.event.keyphrases:
+            phrase.text, phrase.key = intern(phrase.text), intern(phrase.key)
 
 
 class Version(Row):

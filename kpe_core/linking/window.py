@@ -1,8 +1,6 @@
 """The live articles, with the counts, postings and vectors by which they are weighed and found."""
 
 import heapq
-from array import array
-from collections import defaultdict
 
 import numpy as np
 
@@ -10,6 +8,7 @@ from kpe_core.analysis import Document
 from kpe_core.arrays import Floats, unit
 from kpe_core.linking.frequencies import Frequencies
 from kpe_core.linking.journal import Journal
+from kpe_core.linking.postings import Postings
 from kpe_core.linking.rows import ENTRIES, Entry, Progress
 from kpe_core.linking.settings import LinkSettings
 from kpe_core.linking.vector_index import VectorIndex
@@ -20,14 +19,6 @@ LONGEST_HALF_LIFE, _SHORTEST_HALF_LIFE = 70, 3
 """Days in which similarity fades by about half. Between the two, it is the time that 240 articles take to come."""
 _CLOCK_ARRIVALS = 41
 _HALF_LIFE_SPREADS = 12  # the middle half of those arrivals is 20 articles
-_KEY_TERMS = 24
-
-
-def key_terms(entry: Entry) -> tuple[list[int], Floats]:
-    """The ids of an article's heaviest phrases, under which it is posted, and their weights."""
-    weights = entry.weights.astype(np.float32) + 1.5 * entry.focus.astype(np.float32)
-    heaviest = weights.argsort(kind="stable")[-_KEY_TERMS:]
-    return entry.ids[heaviest].tolist(), weights[heaviest]
 
 
 class Window:
@@ -42,8 +33,7 @@ class Window:
         """By serial."""
         self.copies: dict[str, list[Entry]] = {}
         self.frequencies = Frequencies(model.background)
-        self.postings: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
-        """The serials posted under each phrase id, in order of arrival."""
+        self.postings = Postings()
         self._ages: list[tuple[float, int, str]] = []
         self._read_clock()
         for entry in self.entries.values():
@@ -109,10 +99,7 @@ class Window:
         del self.originals[entry.serial]
         self.frequencies.count(entry.ids, -1)
         self.vectors.remove(entry.serial)
-        for term in key_terms(entry)[0]:
-            self.postings[term].remove(entry.serial)
-            if not self.postings[term]:
-                del self.postings[term]
+        self.postings.remove(entry)
         copies = self.copies.pop(entry.id, [])
         for copy in copies:
             copy.copy_of = None if copy is copies[0] else copies[0].id
@@ -135,5 +122,4 @@ class Window:
             return
         self.originals[entry.serial] = entry
         self.frequencies.count(entry.ids, +1)
-        for term in key_terms(entry)[0]:
-            self.postings[term].append(entry.serial)
+        self.postings.add(entry)

@@ -10,8 +10,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from kpe_core.linking.frequencies import Frequencies
 from kpe_core.linking.inputs import Detach, Unlink
+from kpe_core.linking.postings import POSTING, key_terms
 from kpe_core.linking.rows import DOCUMENTS, ENTRIES, STORIES
-from kpe_core.linking.window import key_terms
 from tests.linking.newsroom import Newsroom, model, sample
 
 WINDOW = 7
@@ -117,7 +117,8 @@ class AnyHistory(RuleBasedStateMachine):
         for entry in originals:
             for term in key_terms(entry)[0]:
                 postings[term].append(entry.serial)
-        assert {t: sorted(p) for t, p in window.postings.items()} == {t: sorted(p) for t, p in postings.items()}
+        posted = {term: np.frombuffer(each, POSTING)["serial"] for term, each in window.postings.by_phrase.items()}
+        assert {t: sorted(p) for t, p in posted.items()} == {t: sorted(p) for t, p in postings.items()}
         probe = np.ones(window.encoder.size, np.float32)
         assert sorted(window.vectors.nearest(probe, 1000)) == sorted(entry.serial for entry in originals)
 

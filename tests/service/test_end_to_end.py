@@ -5,7 +5,10 @@ from urllib.parse import quote
 
 import pytest
 
+from kpe_core.evaluation.labels import LabelledSet, read_labels
+from kpe_core.evaluation.measures import Output, measure
 from streams import samples
+from streams.intake.files import read_records
 from tests.servers import wait_until
 from tests.service.harness import Service
 from tests.service.news import agreement, final
@@ -69,16 +72,48 @@ def test_the_demo_shows_events_takes_more_and_stops_on_ctrl_c():
         assert "Traceback" not in demo.output
 
 
+def catch_up(service):
+    """Large stories wait for a quiet spell."""
+    service.settle()
+    wait_until(lambda: not any(worker.metric("kpe_stale_articles") for worker in service.workers), 120)
+    service.settle()
+
+
 @pytest.mark.chaos
 def test_real_news_through_the_service_agrees_with_process(real_kafka, service, data_dir):
     file = data_dir / "wikinews_2005_2007.jsonl"
-    worker = service.start()
+    service.start()
     service.kpe("publish", file)
-    service.settle()
-    wait_until(lambda: not worker.metric("kpe_stale_articles"), 120)
-    service.settle()
+    catch_up(service)
     ours, theirs = service.json("tail", "--from-beginning", "--idle-exit", 1), service.json("process", "-j1", file)
     share = agreement(final(ours), final(theirs))
     print(f"{len(ours)} events, {len(theirs)} from process; {share:.4f} of the final rankings agree")
     assert sum(kind == "keyphrases" for kind, _ in final(ours)) == len(file.read_text().splitlines())
     assert share >= 0.98
+
+
+@pytest.mark.chaos
+@pytest.mark.parametrize("workers", [1, 3])
+def test_an_archive_published_at_once_to_six_partitions_keeps_its_quality(
+    real_kafka, redis_server, prefix, data_dir, workers
+):
+    file = data_dir / "wikinews_2005_2007.jsonl"
+    with file.open("rb") as lines:
+        labels = LabelledSet(read_labels(record.article, record.value) for record in read_records(lines))
+
+    def sharing(events):
+        last = final(events)
+        phrases = [
+            [each["text"] for each in last["keyphrases", article.id]["keyphrases"]] for article in labels.articles
+        ]
+        return measure(labels, Output(phrases))["F@5"].value
+
+    with Service(real_kafka.address, redis_server.url, prefix, partitions=6) as service:
+        for worker in [service.start(wait=False) for _ in range(workers)]:
+            worker.wait_ready()
+        service.settle()
+        service.kpe("publish", file)
+        catch_up(service)
+        ours, in_order = sharing(service.events()), sharing(service.json("process", "-j1", file))
+    print(f"F@5 {ours:.3f} with {workers} workers, {in_order:.3f} in order")
+    assert ours >= in_order - 0.03
