@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -16,3 +17,8 @@ def data_dir():
     if "KPE_TEST_DATA" not in os.environ:
         pytest.skip("set KPE_TEST_DATA to the folder of real articles")
     return Path(os.environ["KPE_TEST_DATA"])
+
+
+def pytest_configure():
+    """A shell starts a background job with Ctrl-C ignored, and the programs under test would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
