@@ -13,10 +13,11 @@ from kpe_core.model.background import Seen, sightings
 from kpe_core.model.folder import Model
 from kpe_core.packing import pack
 from kpe_core.text.candidates import Candidates, find_candidates
+from kpe_core.text.footer import footer_start
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords
 from kpe_core.text.keyphrases import Mentions
 from kpe_core.text.mecab import Pos
-from kpe_core.text.tokens import Tokens, tokenise
+from kpe_core.text.tokens import Script, Tokens, tokenise
 
 MAX_PHRASES = 400
 """That the linker is told of, so that a long article costs the window no more than a feature does."""
@@ -74,8 +75,8 @@ class Analyser:
     def from_tokens(self, article: Article, tokens: Tokens) -> Document:
         model, candidates = self.model, find_candidates(tokens)
         seen, own = model.background.lookup(candidates.ids), sightings(tokens, candidates)
-        # News says what matters first; what first turns up far down is often a footer or a list of links.
-        earliness = 0.35 + np.exp(candidates.first[candidates.bounds[:-1]] / -120)
+        first = candidates.first[candidates.bounds[:-1]]
+        earliness = 0.35 + np.exp(first / -120)  # news says what matters first
         emphasis = (1 + np.log(candidates.counts)) ** 0.8 * earliness
         form = _form(tokens, candidates, own, seen)
         if model.tagger:
@@ -83,10 +84,10 @@ class Analyser:
         else:
             tagged = form * (emphasis / emphasis.max(initial=1)) ** 4
 
-        kept = np.arange(len(candidates))
+        kept = (tokens.start[first] < footer_start(tokens.folded)).nonzero()[0]
         if len(kept) > MAX_PHRASES:
             worth = emphasis * form * (tagged + 0.03) * model.background.idf(seen)
-            kept = np.sort((-worth).argsort(kind="stable")[:MAX_PHRASES])
+            kept = np.sort(kept[(-worth[kept]).argsort(kind="stable")[:MAX_PHRASES]])
         mentions = Mentions.of(article, tokens, candidates).subset(kept, MAX_MENTIONS)
         offset = np.uint16 if len(article.title) + len(article.body) < 0xFFFF else np.uint32
         return Document(
@@ -109,11 +110,14 @@ def _form(tokens: Tokens, candidates: Candidates, own: Ints, seen: Ints) -> Floa
     articles = seen[:, Seen.AT_ALL]
     # Part of a compound can do if it stands alone elsewhere, above all a name: ライブドア in ライブドア社長.
     # But a part that is never anything else, though it is mentioned often, should give way to the whole.
-    is_name = tokens.pos[candidates.last[candidates.bounds[:-1]]] >= Pos.PLACE.value
+    first, last = candidates.first[candidates.bounds[:-1]], candidates.last[candidates.bounds[:-1]]
+    is_name = tokens.pos[last] >= Pos.PLACE.value
     alone_elsewhere = (seen[:, Seen.WHOLE] + 1) / (articles + 1)
     as_part = np.where(is_name, 0.8, 0.45) * (alone_elsewhere / np.minimum(candidates.counts, 3)) ** 0.2
     standing = np.where(own[:, Seen.WHOLE], 1, np.where(seen[:, Seen.WHOLE] > 0.05 * articles, as_part, 0.04))
     # A phrase that many articles use and no headline does is a credit or a filler.
     headlined = np.minimum(10 * (seen[:, Seen.IN_TITLE] + 1) / (articles + 10), 1)
-    form: Floats = standing * np.sqrt(headlined)
+    # MeCab calls こと a noun, and cuts the like out of names in hiragana that it does not know.
+    slight = (tokens.script[first] == Script.HIRAGANA.value) & (tokens.end[last] - tokens.start[first] <= 2)
+    form: Floats = standing * np.sqrt(headlined) * np.where(slight & (first >= tokens.title_length), 0.01, 1)
     return form

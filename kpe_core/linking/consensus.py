@@ -33,22 +33,24 @@ class Consensus:
         shown_here = np.bincount(self._ids.searchsorted(shown_ids(entries)), minlength=len(holders))
         shown_elsewhere = np.maximum(frequencies.shown.of(self._ids) - shown_here * (size / speakers), 0)
         shown_elsewhere *= 1000 / max(frequencies.articles, 1000)  # a rate, so that a full window is no harsher
-        # The logarithm of a product. docs/how-it-works.md says how the exponents were chosen.
+        headlined = mean([document.in_title for document in documents])
+        # The logarithm of a product. docs/quality.md says how the exponents were chosen.
         logs = (
-            6.0 * np.log(holders)
-            + 1.8 * (holders == speakers)
-            + 1.8 * np.log(frequencies.idf(self._ids))
-            + 1.25 * np.log(mean([document.form for document in documents]))
-            + 2.7 * (mean([document.in_title for document in documents]) > 0)
+            9.0 * np.log(holders)
+            + 4.0 * (holders == speakers)
+            + (2.0 - 1.0 / speakers) * np.log(frequencies.idf(self._ids))
+            + 1.45 * np.log(mean([document.form for document in documents]))
+            + 3.3 * (headlined > 0)
+            + 0.8 * headlined
             # What one article suggests counts for less as more of them show what they really share.
-            + 1.4 / speakers * np.log(mean([document.emphasis for document in documents]))
-            + 0.4 / speakers * np.log(0.03 + mean([document.tagged for document in documents]))
+            + 2.0 / speakers * np.log(mean([document.emphasis for document in documents]))
+            + 0.6 / speakers * np.log(0.03 + mean([document.tagged for document in documents]))
             # A phrase that other stories show does not lead a reader to this one.
-            - 2.5 * np.log1p(1.5 * shown_elsewhere / speakers**0.6)
+            - 3.4 * np.log1p(1.5 * shown_elsewhere / speakers**0.6)
             # What is published stays unless something is clearly better.
-            + 0.8 * (shown_here > 0)
+            + 1.3 * (shown_here > 0)
         )
-        self._scores: Floats = np.exp(0.2 * (logs - logs.max(initial=-np.inf)))  # the root spreads them over 0 to 1
+        self._scores: Floats = np.exp(0.15 * (logs - logs.max(initial=-np.inf)))  # the root spreads them over 0 to 1
 
     def scores(self, document: Document) -> Floats:
         """In 0 to 1. Phrases that the speakers lack come last, in the tagger's order."""

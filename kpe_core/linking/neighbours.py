@@ -55,7 +55,7 @@ class Search:
         if self._settings.use_time_decay:
             half_life = self._window.half_life
             # The busier the feed, the more look-alikes turn up by chance, so the less a cosine proves.
-            similarities *= (half_life / LONGEST_HALF_LIFE) ** 0.15
+            similarities *= (half_life / LONGEST_HALF_LIFE) ** 0.1
             similarities *= _FADING_FLOOR + (1 - _FADING_FLOOR) / (1 + (days / half_life) ** 2)
         return similarities
 

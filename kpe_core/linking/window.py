@@ -47,7 +47,7 @@ class Window:
         """An arrival's entry, not yet in the window."""
         article, progress = document.article, self._progress
         idf, emphasis = self.frequencies.idf(document.ids), document.emphasis.astype(float)
-        weights = unit(emphasis * idf**2)
+        weights = unit(emphasis * idf**2 * document.form.astype(float) ** 0.15)  # or a long name counts once a fragment
         focus = unit((document.tagged.astype(float) ** 1.5 + 0.25 * document.in_title) * emphasis**0.3 * idf)
         time = article.time.timestamp()
         progress.arrivals += 1

@@ -86,7 +86,7 @@ class Tokens:
     adjoins: Bools
     """Whether a phrase may run on into this token from the one before."""
     glued: Bools
-    """Whether no phrase may start or end between this token and the one before: H5N1, 8.1."""
+    """Whether no phrase may start or end between this token and the one before: H5N1, 8.1, a person's full name."""
     sentence: Ints
     title_length: int
     """How many of the tokens are the title's."""
@@ -127,6 +127,7 @@ def tokenise(article: Article, words: HouseWords = NO_HOUSE_WORDS) -> Tokens:
     inner_mark = (pos == Pos.JOINER.value) & (script != Script.MIDDLE_DOT.value)
     glued |= inner_mark
     glued[1:] |= inner_mark[:-1] | (text_start[1:] < text_end[:-1])  # the latter: two tokens out of one ㍿
+    glued[1:] |= adjoins[1:] & (pos[1:] == Pos.PERSON.value) & (pos[:-1] == Pos.PERSON.value)
     adjoins |= (gap == 1) & (before == Script.SPACE.value) & _SPACE_JOINS[scripts.take(start - 2, mode="wrap"), script]
 
     full_stop = pos == Pos.FULL_STOP.value

@@ -12,6 +12,7 @@ from kpe_core import extract
 from kpe_core.article import MAX_CHARACTERS, Article, RefusedError
 from kpe_core.packing import pack, unpack
 from kpe_core.text.candidates import find_candidates
+from kpe_core.text.footer import footer_start
 from kpe_core.text.hashing import id_of
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords, PhraseList
 from kpe_core.text.keyphrases import Mentions
@@ -159,6 +160,30 @@ def test_an_article_past_the_limit_is_refused():
 def test_one_mention_yields_one_phrase():
     texts = [phrase.text for phrase in extract("青葉中央総合病院が開院した。")]
     assert sum(map(len, texts)) <= len("青葉中央総合病院開院")
+
+
+def test_a_full_name_is_not_cut_in_two_but_its_family_name_counts_where_it_stands_alone():
+    assert set(phrases("黒田一郎が引退")) == {"黒田一郎", "引退"}
+    assert "黒田" in phrases("黒田一郎が引退。黒田さんが語る")
+
+
+PROSE = "潮見鉄道の北浜線は、鳴海峠の土砂崩れで運休した。" * 5 + "\n"
+
+
+@pytest.mark.parametrize(
+    ("prose", "footer"),
+    [
+        (PROSE, "■関連記事\n・青葉動物園でパンダ誕生。名前を募集\n\n・円安が進む"),
+        (PROSE + "続報がある。（文・編集部）\r\n", "青葉動物園でパンダ誕生\r\n円安が進む\r\n"),
+        (PROSE + "最後の文には句点がない\n\n", ""),
+        (PROSE + "・洋上風力発電" + "の話題" * 50 + "\n・円安", ""),
+        ("当選者は次の通り。\n" + "青葉区 早瀬一郎\n" * 30, ""),
+        ("句点のない記事\n" * 30, ""),
+        ("", ""),
+    ],
+)
+def test_the_footer_is_a_list_that_follows_the_prose(prose, footer):
+    assert footer_start(prose + footer) == len(prose)
 
 
 def test_spawned_processes_agree():

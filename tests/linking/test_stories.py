@@ -6,6 +6,7 @@ import pytest
 from kpe_core.events import KeyphrasesEvent
 from kpe_core.linking.reviser import WHOLE_STORY
 from kpe_core.linking.store import MemoryStore
+from kpe_core.text.normalise import key_of
 from tests.linking.newsroom import RECORDS, Newsroom, count_update, sample
 
 
@@ -65,6 +66,16 @@ def test_unrelated_news_revises_nothing_and_is_not_listed(newsroom):
     step = newsroom.publish(sample(34))
     assert {event.subject for event in step.events} == {"34", newsroom.story_id("34")}
     assert newsroom.listed("34") == {}
+
+
+def test_a_shared_footer_neither_links_articles_nor_gives_them_phrases(newsroom):
+    footer = "\n■関連記事\n" + "".join(f"・{sample(number)['title']}\n" for number in (2, 4, 6, 11, 18, 19, 23))
+    for number in (1, 34):
+        newsroom.publish(sample(number, body=sample(number)["body"] + footer))
+    assert newsroom.listed("34") == {}
+    for number in (1, 34):
+        own = key_of(sample(number)["title"] + sample(number)["body"])
+        assert all(key in own for key in newsroom.keys(str(number)))
 
 
 def test_two_stories_merge_when_an_article_shows_them_to_be_one(store):
