@@ -71,8 +71,12 @@ class Client:
         """A call that failed says only that it timed out. Polling `client` brings the reason."""
         try:
             yield
-        except KafkaException as failure:
-            error = failure.args[0]
+        except (KafkaException, SystemError) as failure:
+            # A fatal error that is raised while a delivery callback is due comes wrapped in a SystemError.
+            cause = failure.__cause__ if isinstance(failure, SystemError) else failure
+            if not isinstance(cause, KafkaException):
+                raise
+            error = cause.args[0]
             with suppress(KafkaException):  # A fatal error is raised a second time.
                 if client is not None and isinstance(polled := client.poll(0), confluent_kafka.Message):
                     error = polled.error() or error

@@ -11,7 +11,7 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 
 from tests.servers import wait_until
 from tests.service.harness import Service
-from tests.service.news import assert_undisturbed, final, invent
+from tests.service.news import assert_undisturbed, final, invent, subject
 
 pytestmark = pytest.mark.usefixtures("real_kafka")
 
@@ -91,10 +91,11 @@ def test_a_worker_paused_past_its_session_writes_nothing_stale(service, moment):
     linker_among([sleeper])
     assert_undisturbed(service, articles[:30] + later)
     after = uncommitted_records(service, "related")
-    if LOGGED in moment:  # Its analyser sends the batch again, which only repeats the current events.
-        assert final(after) == final(before)
-    else:
-        assert after == before
+    # Its analyser may send a batch again, which only repeats the current events.
+    current = final(before)
+    assert after[: len(before)] == before
+    assert all(event == current[subject(event)] for event in after[len(before) :])
+    assert "exception" not in sleeper.output
 
 
 def test_workers_join_and_leave_under_load(service):
