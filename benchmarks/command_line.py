@@ -1,20 +1,20 @@
 """The `kpe` command, from its start to its exit."""
 
 from benchmarks.corpora import write
-from benchmarks.running import KPE, REPEATS, median_run, run
+from benchmarks.running import KPE, REPEATS, median_runs, run
 
 
 def commands(bench):
-    """`kpe extract` and `kpe process` on one core and on two, and cold starts."""
+    """`kpe extract` and `kpe process` on one core and on two."""
     corpora = bench.corpora.timed
     files = {name: write(articles, bench.scratch / f"{name}.jsonl") for name, articles in corpora.items()}
     one_article = write(corpora["news"][:1], bench.scratch / "one.jsonl")
     results = {}
     for command in ("process", "extract"):
-        start_up = median_run([KPE, command, one_article], 1).seconds
+        start_up = median_runs([KPE, command, one_article], [1])[1].seconds
         for name, path in files.items():
             count, repeats = len(corpora[name]), REPEATS if name == "news" else 1
-            costs = {cores: median_run([KPE, command, path], cores, repeats) for cores in (1, 2)}
+            costs = median_runs([KPE, command, path], [1, 2], repeats)
             for cores, cost in costs.items():
                 results.setdefault(f"kpe {command}, {cores} core{'s' * (cores > 1)}", {})[name] = {
                     "articles": count,
@@ -30,7 +30,7 @@ def commands(bench):
 def cold(bench):
     """How long a new process takes to answer, with its files in the page cache."""
     calls = {"kpe --help": ["--help"], "kpe extract --text": ["extract", "--text", bench.corpora.news[0]["body"]]}
-    return {name: median_run([KPE, *arguments], 2, repeats=7).seconds for name, arguments in calls.items()}
+    return {name: median_runs([KPE, *arguments], [2], repeats=7)[2].seconds for name, arguments in calls.items()}
 
 
 def batch(bench):

@@ -30,6 +30,7 @@ def run(command, cores, given=b""):
     """It also gets no more threads of BLAS or OpenMP than it has cores."""
     allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[-cores:]))
     environment = os.environ | {"OMP_NUM_THREADS": str(cores)}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each start would compile the source again.
     peaks, ended = {}, threading.Event()
 
     def watch(pid):
@@ -52,5 +53,7 @@ def run(command, cores, given=b""):
         return Cost(seconds, sum(peaks.values()), output.read())
 
 
-def median_run(command, cores, repeats=REPEATS):
-    return sorted(run(command, cores) for _ in range(repeats))[repeats // 2]
+def median_runs(command, core_counts, repeats=REPEATS):
+    """By cores. They take turns, so that a machine's slow spell falls on all alike."""
+    rounds = [{cores: run(command, cores) for cores in core_counts} for _ in range(repeats)]
+    return {cores: sorted(each[cores] for each in rounds)[repeats // 2] for cores in core_counts}

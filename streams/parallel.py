@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import signal
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -17,39 +16,35 @@ from typing import Any, Generic, TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-_CHUNK = 16
-_CHUNKS_A_WORKER = 4
-_POOL_AFTER = 0.1
-"""Seconds of work, with input waiting, that show it is worth starting workers."""
+_CHUNK_ITEMS, _CHUNK_SIZE = 64, 50_000
+_CHUNKS_A_WORKER = 3
 
 _worker_function: Callable[[Any], Any]
 
 
 def ordered_map(
-    function: Callable[[T], R], build: Callable[[], Callable[[T], R]], items: Iterable[T], jobs: int
+    function: Callable[[T], R],
+    build: Callable[[], Callable[[T], R]],
+    items: Iterable[T],
+    jobs: int,
+    size: Callable[[T], int],
 ) -> Generator[R, None, None]:
-    """`map(function, items)` in `jobs` processes, this one among them.
+    """`map(function, items)` in `jobs` processes, this one among them. `size` is an item's, in characters.
 
     Each worker calls `build` for a `function` of its own, so `build`, the items and the results must pickle.
     This process maps items itself whenever it would otherwise wait, so nothing waits for a worker to start.
+    Even alone it maps a chunk at a time: taking turns with the caller at each item spoils the CPU's caches.
     """
-    if jobs == 1:
-        yield from map(function, items)
-        return
-    feed, workers = _Feed(items), _Workers(build, jobs - 1)
+    feed, workers = _Feed(items, size), _Workers(build, jobs - 1)
     pending: deque[Future[list[R]]] = deque()
-    busy = 0.0
     try:
         while pending or not feed.ended:
-            if busy > _POOL_AFTER:
-                while workers.have_room() and (chunk := feed.take(wait=False)):
-                    pending.append(workers.submit(chunk))
+            while jobs > 1 and feed.has_backlog and workers.have_room():
+                pending.append(workers.submit(feed.take(wait=False)))
             head_is_late = pending and not pending[0].done() and len(pending) < 2 * _CHUNKS_A_WORKER * jobs
             if (head_is_late or not pending) and (chunk := feed.take(wait=not pending)):
-                started = time.perf_counter()
                 pending.append(Future())
                 pending[-1].set_result([function(item) for item in chunk])
-                busy += time.perf_counter() - started if len(chunk) == _CHUNK else 0
             elif pending:
                 yield from pending.popleft().result()
     except BrokenProcessPool:
@@ -63,10 +58,11 @@ def ordered_map(
 class _Feed(Generic[T]):
     """Reads a little ahead in a thread, so that a pause in the input holds no result back."""
 
-    def __init__(self, items: Iterable[T]) -> None:
-        self.ended = False
+    def __init__(self, items: Iterable[T], size: Callable[[T], int]) -> None:
+        self._size = size
+        self.ended = self._filled_a_chunk = False
         self.error: Exception | None = None
-        self._queue: Queue[tuple[T] | None] = Queue(_CHUNK * _CHUNKS_A_WORKER * 2)
+        self._queue: Queue[tuple[T] | None] = Queue(_CHUNK_ITEMS * _CHUNKS_A_WORKER)
         threading.Thread(target=self._read, args=(items,), daemon=True).start()
 
     def _read(self, items: Iterable[T]) -> None:
@@ -77,15 +73,23 @@ class _Feed(Generic[T]):
             self.error = error
         self._queue.put(None)
 
+    @property
+    def has_backlog(self) -> bool:
+        """Whether input is waiting, and has come faster than a trickle."""
+        return self._filled_a_chunk and not self._queue.empty()
+
     def take(self, wait: bool) -> list[T]:
         """The items that have come, up to a chunk."""
         chunk: list[T] = []
+        room = _CHUNK_SIZE
         with suppress(Empty):
-            while len(chunk) < _CHUNK and not self.ended:
+            while len(chunk) < _CHUNK_ITEMS and room > 0 and not self.ended:
                 if boxed := self._queue.get(block=wait and not chunk):
                     chunk += boxed
+                    room -= self._size(*boxed)
                 else:
                     self.ended = True
+            self._filled_a_chunk |= not self.ended
         return chunk
 
 

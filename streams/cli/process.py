@@ -50,7 +50,8 @@ def process(
     settings = LinkSettings(window_articles=window_articles, window_days=window_days)
     pipeline = Pipeline(Model.load(model_path), settings, words)
     lines = ((record.line, record.article) for record in options.accepted_records(file, encoding))
-    results = ordered_map(partial(_analyse, pipeline.analyser), partial(_worker, model_path, words), lines, jobs)
+    analyse, build = partial(_analyse, pipeline.analyser), partial(_worker, model_path, words)
+    results = ordered_map(analyse, build, lines, jobs, size=lambda line: len(line[1].body))
     accepted = published = 0
     with closing(pipeline.linker), closing(results):
         for result in results:
@@ -65,7 +66,7 @@ def process(
     note(
         f"{counted(accepted, 'record')} accepted, {options.refused_count():,} refused, "
         f"{stats.held:,} still under embargo; "
-        f"{counted(stats.articles, 'article')} in {counted(stats.stories, 'story', 'stories')}; "
+        f"{counted(stats.articles, 'article')} in {counted(stats.stories, 'story', 'stories')} in the window; "
         f"{counted(published + len(events), 'event')} in {time.perf_counter() - started:.1f} s"
     )
 

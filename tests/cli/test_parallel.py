@@ -7,7 +7,9 @@ from functools import partial
 
 import pytest
 
-from streams.parallel import ordered_map
+from streams import parallel
+
+ordered_map = partial(parallel.ordered_map, size=lambda _: 500)
 
 
 def slow_square(number):
@@ -33,8 +35,15 @@ def test_results_keep_their_order_across_processes_and_input_is_read_only_a_litt
         if from_worker == 200:
             break
     results.close()
-    assert next(numbers) < number + 1000
+    assert next(numbers) < number + 1500
     assert not multiprocessing.active_children()
+
+
+def test_large_items_go_one_at_a_time():
+    mapped = []
+    results = ordered_map(mapped.append, build, range(50), jobs=1, size=lambda _: 100_000)
+    next(results)
+    assert mapped == [0]
 
 
 @pytest.mark.parametrize("jobs", [1, 3])
