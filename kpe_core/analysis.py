@@ -14,6 +14,7 @@ from kpe_core.model.folder import Model
 from kpe_core.packing import pack
 from kpe_core.text.candidates import Candidates, find_candidates
 from kpe_core.text.footer import footer_start
+from kpe_core.text.fragments import bound_parts, broken_words
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords
 from kpe_core.text.keyphrases import Mentions
 from kpe_core.text.mecab import Pos
@@ -115,6 +116,8 @@ def _form(tokens: Tokens, candidates: Candidates, own: Ints, seen: Ints) -> Floa
     alone_elsewhere = (seen[:, Seen.WHOLE] + 1) / (articles + 1)
     as_part = np.where(is_name, 0.8, 0.45) * (alone_elsewhere / np.minimum(candidates.counts, 3)) ** 0.2
     standing = np.where(own[:, Seen.WHOLE], 1, np.where(seen[:, Seen.WHOLE] > 0.05 * articles, as_part, 0.04))
+    standing[bound_parts(tokens, candidates)] = 0.04
+    standing[broken_words(tokens, candidates)] = 0.01
     # A phrase that many articles use and no headline does is a credit or a filler.
     headlined = np.minimum(10 * (seen[:, Seen.IN_TITLE] + 1) / (articles + 10), 1)
     # MeCab calls こと a noun, and cuts the like out of names in hiragana that it does not know.

@@ -39,7 +39,7 @@ class Consensus:
             9.0 * np.log(holders)
             + 4.0 * (holders == speakers)
             + (2.0 - 1.0 / speakers) * np.log(frequencies.idf(self._ids))
-            + 1.45 * np.log(mean([document.form for document in documents]))
+            + 1.6 * np.log(mean([document.form for document in documents]))
             + 3.3 * (headlined > 0)
             + 0.8 * headlined
             # What one article suggests counts for less as more of them show what they really share.

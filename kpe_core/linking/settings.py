@@ -9,9 +9,9 @@ class LinkSettings:
     window_days: float = 365
     """The window's length in article time. Articles further apart than this are never linked."""
 
-    join_similarity: float = 0.11
+    join_similarity: float = 0.1
     """How close an article must be to a story to join it."""
-    list_similarity: float = 0.045
+    list_similarity: float = 0.04
     """How close an article of another story must be to be listed as related."""
 
     use_tagger: bool = True

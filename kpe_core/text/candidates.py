@@ -60,12 +60,17 @@ def nominal(tokens: Tokens) -> Bools:
     return tokens.pos >= Pos.JOINER.value
 
 
+def continuing(tokens: Tokens) -> Bools:
+    """Which tokens go on with the noun phrase of the one before. One more item, for the end, is false."""
+    inside = nominal(tokens)
+    continues = np.zeros(len(inside) + 1, bool)
+    continues[1:-1] = inside[1:] & inside[:-1] & tokens.adjoins[1:]
+    return continues
+
+
 def find_candidates(tokens: Tokens) -> Candidates:
     """Every stretch of a run of nouns that can stand as a phrase: not 水産省's 省, a bare date or half a number."""
-    pos = tokens.pos
-    inside = nominal(tokens)
-    continues = np.zeros(len(pos) + 1, bool)
-    continues[1:-1] = inside[1:] & inside[:-1] & tokens.adjoins[1:]
+    pos, inside, continues = tokens.pos, nominal(tokens), continuing(tokens)
     previous = np.zeros_like(pos)
     previous[1:] = pos[:-1]
     previous *= continues[:-1]

@@ -9,6 +9,7 @@ import numpy as np
 
 from kpe_core.arrays import Floats, Ids, Ints
 from kpe_core.article import Article
+from kpe_core.linking.settings import LinkSettings
 from kpe_core.methods.nfidf import Neighbourhood
 from kpe_core.methods.phrases import compounds
 from kpe_core.model.background import Background, Seen, sightings
@@ -26,6 +27,8 @@ CONSENSUS_PHRASES = 5
 PAPER_PHRASES = 10
 LINKED_AT_ONCE = 10_000
 """Articles. The corpus is in order of time, so few stories are cut in two."""
+TEACHERS_LINKING = LinkSettings(join_similarity=0.065)
+"""Looser than what is published: a kindred event also shows which phrases carry over, and lessons are scarce."""
 LONE_WEIGHT = 0.01
 """An article with no story had no neighbours to ask. It matters only to a corpus that has little else."""
 
@@ -45,7 +48,7 @@ def story_consensus(corpus: Spool[Article], model: Model) -> Iterator[list[Lesso
     """Let the pipeline, without a tagger, find the stories. Each article is taught what its story shares."""
     for block in np.array_split(np.arange(len(corpus)), -(-len(corpus) // LINKED_AT_ONCE)):
         stories = defaultdict(list)
-        for id_, linked in link(map(corpus.__getitem__, block), model=model).items():
+        for id_, linked in link(map(corpus.__getitem__, block), model=model, settings=TEACHERS_LINKING).items():
             stories[linked.story_id].append(int(id_))
         for places in stories.values():
             yield list(_teach_story([corpus[place] for place in places], model.background))

@@ -13,6 +13,7 @@ from kpe_core.article import MAX_CHARACTERS, Article, RefusedError
 from kpe_core.packing import pack, unpack
 from kpe_core.text.candidates import find_candidates
 from kpe_core.text.footer import footer_start
+from kpe_core.text.fragments import bound_parts, broken_words
 from kpe_core.text.hashing import id_of
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords, PhraseList
 from kpe_core.text.keyphrases import Mentions
@@ -165,6 +166,24 @@ def test_one_mention_yields_one_phrase():
 def test_a_full_name_is_not_cut_in_two_but_its_family_name_counts_where_it_stands_alone():
     assert set(phrases("黒田一郎が引退")) == {"黒田一郎", "引退"}
     assert "黒田" in phrases("黒田一郎が引退。黒田さんが語る")
+
+
+@pytest.mark.parametrize(
+    ("rule", "text", "expected"),
+    [
+        (broken_words, "共和国の不具合", {"共和", "具合"}),
+        (broken_words, "黒田氏のゴールドシップ", {"ゴールド", "シップ"}),
+        (broken_words, "ゴールドシップとゴールド", {"シップ"}),
+        (bound_parts, "青葉病院が開院。青葉病院と青葉公園", {"病院"}),
+        (bound_parts, "黒田氏と黒田氏、中央銀行", set()),
+        (bound_parts, "", set()),
+        (broken_words, "", set()),
+    ],
+)
+def test_fragments_are_told_from_parts_that_can_stand_alone(rule, text, expected):
+    candidates = find_candidates(tokens := tokenise(Article(id="a", body=text)))
+    mentions = candidates.bounds[:-1][rule(tokens, candidates)]
+    assert set(map(tokens.key, candidates.first[mentions], candidates.last[mentions])) == expected
 
 
 PROSE = "潮見鉄道の北浜線は、鳴海峠の土砂崩れで運休した。" * 5 + "\n"

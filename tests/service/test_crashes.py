@@ -11,7 +11,7 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 
 from tests.servers import wait_until
 from tests.service.harness import Service
-from tests.service.news import assert_undisturbed, final, invent, subject
+from tests.service.news import assert_undisturbed, invent, subject
 
 pytestmark = pytest.mark.usefixtures("real_kafka")
 
@@ -92,7 +92,7 @@ def test_a_worker_paused_past_its_session_writes_nothing_stale(service, moment):
     assert_undisturbed(service, articles[:30] + later)
     after = uncommitted_records(service, "related")
     # Its analyser may send a batch again, which only repeats the current events.
-    current = final(before)
+    current = {subject(event): event for event in before}
     assert after[: len(before)] == before
     assert all(event == current[subject(event)] for event in after[len(before) :])
     assert "exception" not in sleeper.output
