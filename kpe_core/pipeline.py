@@ -41,8 +41,8 @@ class Pipeline:
 
     def finish(self) -> list[Event]:
         """What the service would go on to publish once the feed fell quiet."""
-        events = []
-        while self.linker.stats().stale or self.linker.wants_tick(time.time()):
+        events, linker = [], self.linker
+        while linker.stats().stale or linker.window.overdue(at_rest=True) or linker.wants_tick(time.time()):
             events += self.link(Tick())
         return events
 

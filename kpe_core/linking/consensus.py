@@ -39,8 +39,8 @@ class Consensus:
             9.0 * np.log(holders)
             + 4.0 * (holders == speakers)
             + (2.0 - 1.0 / speakers) * np.log(frequencies.idf(self._ids))
-            + 1.6 * np.log(mean([document.form for document in documents]))
-            + 3.3 * (headlined > 0)
+            + 1.75 * np.log(mean([document.form for document in documents]))
+            + 3.6 * (headlined > 0)
             + 0.8 * headlined
             # What one article suggests counts for less as more of them show what they really share.
             + 2.0 / speakers * np.log(mean([document.emphasis for document in documents]))

@@ -26,6 +26,7 @@ Outcome: TypeAlias = Verdict | Literal["edited", "tick"]
 
 QUIET_SECONDS = 30
 """How long a large story must be unchanged before ticks bring all its members up to date."""
+_REST_SECONDS = 5
 _RELEASES_A_TICK = 32
 _OWED_A_TICK = 256
 _EXPIRIES_A_STEP = 64
@@ -68,6 +69,7 @@ class Linker:
         self._orders = Orders(window, journal, words.block)
         self._announcer = Announcer(window, stories, self._ledger, journal, model.version)
         self._reviser = Reviser(window, search, stories, self._orders, self._announcer, journal, settings)
+        self._last_arrival = 0.0
 
     @property
     def position(self) -> int:
@@ -89,6 +91,7 @@ class Linker:
             outcome = "tick"
             self._tick(now, muted)
         elif isinstance(item, Document):
+            self._last_arrival = now
             secret = self._ledger.never_released(item.article.id)
             outcome = self._ledger.judge(item, now)
             if not (secret and outcome == "withdrawn"):  # even a retraction would tell of it
@@ -101,7 +104,8 @@ class Linker:
         if muted:
             self._announcer.postpone()
         events += self._announcer.announce(revision=position + 1)
-        self._expire(position)  # last, so that even an article too old to stay has had its events
+        # Last, so that even an article too old to stay has had its events.
+        self._expire(position, at_rest=isinstance(item, Tick))
         self._progress.position = position + 1
         return Step(outcome, events, self._ledger.take_obsolete(), agreement)
 
@@ -113,7 +117,8 @@ class Linker:
     def wants_tick(self, now: float) -> bool:
         quiet = now - next(iter(self._reviser.behind.values()), now) >= QUIET_SECONDS
         unenforced = self._progress.blocked != self._orders.blocked.keys
-        return bool(quiet or unenforced or self._announcer.owed or self._ledger.due(now) or self.window.overdue())
+        overdue = self.window.overdue(at_rest=now - self._last_arrival >= _REST_SECONDS)
+        return bool(quiet or unenforced or overdue or self._announcer.owed or self._ledger.due(now))
 
     def mute_until(self, position: int) -> None:
         """Replay the log up to here without events. Ticks then republish whatever the replay touched."""
@@ -165,10 +170,10 @@ class Linker:
         self.window.remove(entry)
         self._journal.drop_document(entry.id)
 
-    def _expire(self, position: int) -> None:
+    def _expire(self, position: int, at_rest: bool) -> None:
         """Leaving the window is no news: the article is still on the site, and its events stand."""
         for _ in range(_EXPIRIES_A_STEP):
-            if not (entry := self.window.overdue()):
+            if not (entry := self.window.overdue(at_rest)):
                 return
             self._take_out(entry)
             self._ledger.expire(entry.id, position)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class LinkSettings:
     window_articles: int = 200_000
     window_days: float = 365
-    """The window's length in article time. Articles further apart than this are never linked."""
+    """The window's length in article time. Articles further apart than this have no similarity."""
 
     join_similarity: float = 0.1
     """How close an article must be to a story to join it."""

@@ -17,6 +17,8 @@ from kpe_core.model.folder import Model
 DAY = 86_400
 LONGEST_HALF_LIFE, _SHORTEST_HALF_LIFE = 70, 3
 """Days in which similarity fades by about half. Between the two, it is the time that 240 articles take to come."""
+GRACE = 5000
+"""Arrivals for which an article stays in a busy window, however old it is."""
 _CLOCK_ARRIVALS = 41
 _HALF_LIFE_SPREADS = 12  # the middle half of those arrivals is 20 articles
 
@@ -105,13 +107,17 @@ class Window:
             copy.copy_of = None if copy is copies[0] else copies[0].id
             self.add(copy)
 
-    def overdue(self) -> Entry | None:
-        """The oldest article, if the window is too full or too long for it."""
+    def overdue(self, at_rest: bool) -> Entry | None:
+        """The oldest article, if the window is too full or too long for it.
+
+        An archive comes only roughly in order, so age alone waits for a rest, or for many more arrivals.
+        """
         while self._ages:
             time, serial, article_id = self._ages[0]
             entry = self.entries.get(article_id)
             if entry and entry.serial == serial:
-                return entry if time < self._start or len(self.entries) > self._settings.window_articles else None
+                too_old = time < self._start and (at_rest or self._progress.arrivals - serial >= GRACE)
+                return entry if too_old or len(self.entries) > self._settings.window_articles else None
             heapq.heappop(self._ages)
         return None
 

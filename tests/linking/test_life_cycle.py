@@ -3,6 +3,7 @@ from itertools import permutations
 
 import pytest
 
+from kpe_core.linking import window
 from kpe_core.linking.inputs import Block, Detach, Unlink
 from kpe_core.linking.rows import DOCUMENTS, ENTRIES, HELD, HISTORIES, STORIES
 from kpe_core.packing import pack
@@ -244,7 +245,19 @@ class TestTheWindow:
     def test_it_is_bounded_by_article_time(self, store):
         newsroom = Newsroom(store, window_days=10)
         newsroom.publish_samples(1, 2, 33, 34, 35)
+        newsroom.wait()
         assert set(newsroom.linker.window.entries) == {"33", "34", "35"}
+
+    def test_it_is_bounded_by_article_time_on_a_feed_that_never_rests(self, store, monkeypatch):
+        monkeypatch.setattr(window, "GRACE", 4)
+        newsroom = Newsroom(store, window_days=10)
+        newsroom.publish_samples(1, 2, 33, 34, 35)
+        assert set(newsroom.linker.window.entries) == {"2", "33", "34", "35"}
+
+    def test_an_archive_that_comes_out_of_order_is_still_linked(self, store):
+        newsroom = Newsroom(store, window_days=10)
+        newsroom.publish_samples(1, 33, 34, 35, 36, 3)
+        assert newsroom.story_id("1") == newsroom.story_id("3")
 
     @pytest.mark.parametrize("year", [1, 1970, 2099, 9999])
     @pytest.mark.parametrize("place", [0, 1, 3])
@@ -253,6 +266,7 @@ class TestTheWindow:
         articles.insert(place, sample(34, published_at=datetime(year, 6, 1, tzinfo=UTC)))
         for article in articles:
             newsroom.publish(article)
+        newsroom.wait()
         assert {"1", "3", "9"} <= set(newsroom.linker.window.entries)
         assert newsroom.keys("34")
 
