@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from sys import intern
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from kpe_core.analysis import Document
 from kpe_core.arrays import Bools, Floats, Ids, find
 from kpe_core.events import StoryPhrase
 from kpe_core.linking.frequencies import Frequencies
-from kpe_core.linking.rows import Entry, Pick
+from kpe_core.linking.rows import Entry, Pick, rounded
 from kpe_core.text.house_words import PhraseList
 from kpe_core.text.keyphrases import nested
 
@@ -85,7 +86,7 @@ def story_phrases(entries: Sequence[Entry], documents: Sequence[Document]) -> li
     for key in sorted(totals, key=totals.__getitem__, reverse=True):
         if not nested(key, chosen):
             document, phrase_id = sources[key]
-            chosen[key] = StoryPhrase(document.spelling(phrase_id), key, round(totals[key] / len(entries), 4))
+            chosen[key] = StoryPhrase(intern(document.spelling(phrase_id)), key, rounded(totals[key] / len(entries)))
             if len(chosen) == KEYPHRASES:
                 break
     return list(chosen.values())

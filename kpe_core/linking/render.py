@@ -18,8 +18,8 @@ def related_event(entry: Entry, entries: Mapping[str, Entry]) -> RelatedEvent:
     for link in entry.links:
         if other := entries.get(link.article_id):
             relation: Relation = "duplicate" if link.duplicate else "earlier" if other.order < entry.order else "later"
-            score, shared = round(link.score, 4), link.shared.splitlines()
+            shared = link.shared.splitlines()
             items.append(
-                RelatedItem(other.id, other.title, other.published_at, score, relation, link.same_story, shared)
+                RelatedItem(other.id, other.title, other.published_at, link.score, relation, link.same_story, shared)
             )
     return RelatedEvent(entry.id, entry.related_revision, False, items)

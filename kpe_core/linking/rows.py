@@ -17,6 +17,14 @@ SHOWN = 5
 """How many keyphrases a page is taken to show. Only a change among these is worth a revision."""
 
 
+_SCORES = [step / 10_000 for step in range(10_001)]
+
+
+def rounded(score: float) -> float:
+    """To four places, as it is published, and one object for all the rows that have it."""
+    return _SCORES[round(score * 10_000)]
+
+
 class Row(Struct, array_like=True, gc=False):
     """Rows hold no cycles, so the collector need not walk a window's worth of them.
 
@@ -32,7 +40,7 @@ class Pick(Row):
     score: float
 
     def __post_init__(self) -> None:
-        self.key = intern(self.key)
+        self.key, self.score = intern(self.key), rounded(self.score)
 
 
 class Link(Row):
@@ -47,6 +55,7 @@ class Link(Row):
 
     def __post_init__(self) -> None:
         self.article_id, self.shared = intern(self.article_id), intern(self.shared)
+        self.score = rounded(self.score)
 
 
 class Entry(Row, eq=False):
@@ -107,7 +116,7 @@ class Story(Row):
 
     def __post_init__(self) -> None:
         for phrase in self.event.keyphrases:
-            phrase.text, phrase.key = intern(phrase.text), intern(phrase.key)
+            phrase.text, phrase.key, phrase.score = intern(phrase.text), intern(phrase.key), rounded(phrase.score)
 
 
 class Version(Row):

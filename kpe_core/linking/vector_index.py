@@ -91,12 +91,14 @@ class VectorIndex:
 
 def _rebuild(old: _Built | None, vectors: Floats, serials: Ints, removed: set[int]) -> _Built:
     if old:
-        vectors, serials = np.concatenate((old.vectors, vectors)), np.concatenate((old.serials, serials))
+        vectors = np.concatenate((old.vectors, vectors), dtype=np.float16)
+        serials = np.concatenate((old.serials, serials))
     live = ~np.isin(serials, list(removed))
     return _build(vectors[live], serials[live])
 
 
 def _build(vectors: Floats, serials: Ints) -> _Built:
+    vectors = vectors.astype(np.float16, copy=False)
     annoy = AnnoyIndex(vectors.shape[1], "angular")
     annoy.set_seed(0)
     for row, vector in enumerate(vectors):
@@ -111,7 +113,7 @@ def _build(vectors: Floats, serials: Ints) -> _Built:
 def _check(annoy: AnnoyIndex, vectors: Floats) -> None:
     """Some compilers yield an Annoy that answers with one neighbour, whatever it is asked."""
     if len(vectors):
-        probe = vectors[np.abs(vectors[:100]).sum(axis=1).argmax()]
+        probe = vectors[np.abs(vectors[:100]).sum(axis=1).argmax()].astype(np.float32)
         found = annoy.get_nns_by_vector(probe.tolist(), 5, _TREES * len(vectors))
-        if len(found) < min(5, len(vectors)) or (vectors[found] @ probe).max() < (vectors @ probe).max() - 1e-3:
+        if len(found) < min(5, len(vectors)) or (vectors[found] @ probe).max() < probe @ probe - 1e-2:
             raise RuntimeError("Annoy disagrees with exact search; reinstall it with ANNOY_COMPILER_ARGS='-O2'")

@@ -1,6 +1,7 @@
 """The live articles, with the counts, postings and vectors by which they are weighed and found."""
 
 import heapq
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -38,12 +39,15 @@ class Window:
         self.postings = Postings()
         self._ages: list[tuple[float, int, str]] = []
         self._read_clock()
-        for entry in self.entries.values():
-            self._enrol(entry)
-        vectors = np.empty((len(self.originals), self.encoder.size), np.float32)
-        for row, entry in enumerate(self.originals.values()):
+        originals = [entry for entry in self.entries.values() if not entry.copy_of]
+        vectors = np.empty((len(originals), self.encoder.size), np.float32)
+        for row, entry in enumerate(originals):
             vectors[row] = self.vector(entry)
-        self.vectors = VectorIndex(np.array(list(self.originals), np.int64), vectors)
+        with ThreadPoolExecutor(1) as thread:  # Annoy builds without the GIL
+            index = thread.submit(VectorIndex, np.array([entry.serial for entry in originals], np.int64), vectors)
+            for entry in self.entries.values():
+                self._enrol(entry)
+        self.vectors = index.result()
 
     def weigh(self, document: Document, now: float) -> Entry:
         """An arrival's entry, not yet in the window."""

@@ -1,6 +1,8 @@
 """The `kpe` command. A subcommand's module is imported only when it is called, so that help is instant."""
 
+import gc
 import io
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -49,6 +51,9 @@ class Commands(click.Group):
         for stream in sys.stdout, sys.stderr:
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        # The matrices are too small to share out, and BLAS's idle threads would spin on the analyser's core.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.set_threshold(50_000)  # By default, each few batches of events would set off a walk of the whole window.
         return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> None:

@@ -1,5 +1,6 @@
 """The second stage: the one writer, which turns the log into state in the store and events in Kafka."""
 
+import gc
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -83,6 +84,7 @@ class Writer:
         stored = stage.store.get(PROGRESS, [LOG])[0] or Progress()
         progress, behind = reconcile(stored, published, stage.log_id, end)
 
+        gc.collect()  # An earlier window must not stay beside this one.
         self._linker = stage.load()
         self._progress = self._stored = progress
         self._rebuilt_at = end if behind else 0

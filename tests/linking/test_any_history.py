@@ -113,12 +113,9 @@ class AnyHistory(RuleBasedStateMachine):
         shown = Counter(pick.id >> 10 for entry in entries for pick in entry.shown)
         assert window.frequencies.shown.of(self.ever).tolist() == [shown[id_] for id_ in (self.ever >> 10).tolist()]
 
-        postings = defaultdict(list)
-        for entry in originals:
-            for term in key_terms(entry)[0]:
-                postings[term].append(entry.serial)
-        posted = {term: np.frombuffer(each, POSTING)["serial"] for term, each in window.postings.by_phrase.items()}
-        assert {t: sorted(p) for t, p in posted.items()} == {t: sorted(p) for t, p in postings.items()}
+        posted = np.frombuffer(b"".join(filter(None, window.postings.buckets)), POSTING)
+        expected = [(entry.serial, term) for entry in originals for term in key_terms(entry)[0].tolist()]
+        assert sorted(posted[["serial", "phrase"]].tolist()) == sorted(expected)
         probe = np.ones(window.encoder.size, np.float32)
         assert sorted(window.vectors.nearest(probe, 1000)) == sorted(entry.serial for entry in originals)
 
