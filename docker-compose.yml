@@ -42,7 +42,7 @@ services:
   worker:  # Its health check is in the Dockerfile.
     build: {context: ., dockerfile: deploy/Dockerfile}
     restart: unless-stopped
-    stop_grace_period: 30s
+    stop_grace_period: 60s
     ports: ["127.0.0.1:6066:6066"]
     environment:
       KPE_KAFKA: kafka:19092
