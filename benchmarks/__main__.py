@@ -20,6 +20,7 @@ from benchmarks.corpora import Corpora
 PARTS = {
     part.__name__: part
     for part in (
+        extractors.turns,
         extractors.yake,
         extractors.library,
         command_line.commands,

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from statistics import median
 
-from benchmarks.corpora import spread
-from benchmarks.running import REPEATS, run
+from benchmarks.corpora import spread, write
+from benchmarks.running import KPE, REPEATS, run
 from kpe_core.article import Article
 from kpe_core.evaluation.labels import Labelled, LabelledSet, comparable
 from kpe_core.evaluation.measures import Output, measure, useful
@@ -17,6 +17,7 @@ LIBRARY = {"kpe link()": "kpe_link", "kpe extract()": "kpe_extract"}
 YAKE = {"YAKE": "yake"}
 QUICK = {"scikit-learn TF-IDF": "tfidf", "MeCab alone": "mecab"}
 SLOW = {"pytextrank, GiNZA": "pytextrank", "KeyBERT, MiniLM": "keybert"}
+TURNS = 5
 SLOW_SAMPLE = {"headlines": 100, "news": 60, "livedoor": 30, "long": 1}
 
 
@@ -28,6 +29,17 @@ def library(bench):
 def yake(bench):
     """YAKE, the yardstick of the other parts."""
     return {name: _time(bench, _peers_python(), tool) for name, tool in YAKE.items()}
+
+
+def turns(bench):
+    """YAKE and the commands by turns, on one core: ratios that a machine's slow spell does not skew."""
+    news, python = bench.corpora.news, _peers_python()
+    path, ratios = write(news, bench.scratch / "news.jsonl"), {"process": [], "extract": []}
+    for _ in range(TURNS):
+        [yardstick] = _outcomes(bench, python, "yake", [news])
+        for command, own in ratios.items():
+            own.append(yardstick["seconds"] / run([KPE, command, path], cores=1).seconds)
+    return ratios
 
 
 def peers(bench):
@@ -53,8 +65,7 @@ def _time(bench, python, tool, slow=False):
         jobs += [(name, sample)] * (REPEATS if name == "news" and not slow else 1)
     if slow:
         jobs.append(("scored", scored))
-    given = json.dumps([tool, news[:5], [articles for _, articles in jobs]]).encode()
-    outcomes = json.loads(run([python, "-m", "benchmarks.tools"], cores=1, given=given).output)
+    outcomes = _outcomes(bench, python, tool, [articles for _, articles in jobs])
 
     by_name = {}
     for (name, articles), outcome in zip(jobs, outcomes, strict=True):
@@ -62,6 +73,11 @@ def _time(bench, python, tool, slow=False):
     phrases = (by_name.pop("scored", None) or by_name["news"])[0]["phrases"]
     figures = {name: _figures(outcomes) for name, outcomes in by_name.items()}
     return figures | {"F@5": _sharing(scored, phrases, forgive=tool not in LIBRARY.values()) if any(phrases) else None}
+
+
+def _outcomes(bench, python, tool, jobs):
+    given = json.dumps([tool, bench.corpora.news[:5], jobs]).encode()
+    return json.loads(run([python, "-m", "benchmarks.tools"], cores=1, given=given).output)
 
 
 def _figures(outcomes):

@@ -6,6 +6,7 @@ import operator
 import re
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 
 from tabulate import tabulate
 
@@ -72,13 +73,15 @@ def _targets(figures):
     full, story = figures.get("window", {}), figures.get("story", {})
     size = f"at {full.get('window', 0):,}"
     targets = [
-        ("`kpe process`, one core, × YAKE", "≥", 3, lambda: faster("kpe process, 1 core")),
-        ("`kpe extract`, one core, × YAKE", "≥", 4, lambda: faster("kpe extract, 1 core")),
+        ("`kpe process`, one core, × YAKE", "≥", 3, lambda: median(figures["turns"]["process"])),
+        ("`kpe extract`, one core, × YAKE", "≥", 4, lambda: median(figures["turns"]["extract"])),
         ("`kpe process`, two cores, same output, × one core", "≥", 1.5, lambda: gain("process")),
         ("`kpe extract`, two cores, same output, × one core", "≥", 1.5, lambda: gain("extract")),
         ("The service on a backlog, × YAKE", "≥", 3, lambda: faster("the service, 2 cores")),
         ("Publish to event, p50, ms", "≤", 30, lambda: figures["latency"]["p50"]),
         ("Publish to event, p99, ms", "≤", 150, lambda: figures["latency"]["p99"]),
+        (f"Publish to event {size}, p50, ms", "≤", 30, lambda: full["latency"]["p50"]),
+        (f"Publish to event {size}, p99, ms", "≤", 150, lambda: full["latency"]["p99"]),
         (f"Cost of an article {size}, × at a tenth of that", "≤", 1.5, lambda: full["full_ms"] / full["small_ms"]),
         (f"Recall@10 of neighbours {size}", "≥", 0.95, lambda: full["recall"]),
         (f"Worker's peak memory {size}, MB", "≤", 2000, lambda: most("worker_peak_megabytes")),

@@ -39,10 +39,12 @@ def ordered_map(
     pending: deque[Future[list[R]]] = deque()
     try:
         while pending or not feed.ended:
-            while jobs > 1 and feed.has_backlog and workers.have_room():
+            while feed.has_backlog and workers.have_room():
                 pending.append(workers.submit(feed.take(wait=False)))
             head_is_late = pending and not pending[0].done() and len(pending) < 2 * _CHUNKS_A_WORKER * jobs
             if (head_is_late or not pending) and (chunk := feed.take(wait=not pending)):
+                if jobs > 1 and feed.has_backlog:
+                    workers.start()
                 pending.append(Future())
                 pending[-1].set_result([function(item) for item in chunk])
             elif pending:
@@ -94,23 +96,23 @@ class _Feed(Generic[T]):
 
 
 class _Workers(Generic[T, R]):
-    """A pool that starts when it is first asked for room, and has room only once a worker is up."""
+    """A pool that has room only once it has been started, and a worker is up."""
 
     def __init__(self, build: Callable[[], Callable[[T], R]], count: int) -> None:
         self._build, self._count = build, count
         self._pool: ProcessPoolExecutor | None = None
-        self._starting: set[BaseProcess] = set()
+        self._processes: set[BaseProcess] = set()
         self._running: list[Future[list[R]]] = []
+        self._up = False
 
     def have_room(self) -> bool:
-        if self._pool is None:
-            self._start()
-        if self._starting and any(future.done() for future in self._running):
-            self._starting.clear()
-        self._running = [future for future in self._running if self._starting or not future.done()]
-        return not self._starting and len(self._running) < _CHUNKS_A_WORKER * self._count
+        self._up = self._up or any(future.done() for future in self._running)
+        self._running = [future for future in self._running if not (self._up and future.done())]
+        return self._up and len(self._running) < _CHUNKS_A_WORKER * self._count
 
-    def _start(self) -> None:
+    def start(self) -> None:
+        if self._pool:
+            return
         # Forking is unsafe once threads run, as the feed's and ONNX Runtime's do.
         self._pool = ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _set_up, (self._build,))
         others = multiprocessing.active_children()
@@ -120,7 +122,7 @@ class _Workers(Generic[T, R]):
             for _ in range(self._count):
                 self.submit([])
         finally:
-            self._starting = set(multiprocessing.active_children()).difference(others)
+            self._processes = set(multiprocessing.active_children()).difference(others)
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def submit(self, chunk: list[T]) -> Future[list[R]]:
@@ -129,8 +131,10 @@ class _Workers(Generic[T, R]):
         return self._running[-1]
 
     def close(self) -> None:
-        for process in self._starting:
-            process.terminate()
+        """Spare the wait for workers to start, or to tidy up. But one that is ended in mid-reply hangs the pool."""
+        if not self._up or all(future.done() for future in self._running):
+            for process in self._processes:
+                process.terminate()
         if self._pool:
             self._pool.shutdown()
 
