@@ -115,5 +115,6 @@ def _check(annoy: AnnoyIndex, vectors: Floats) -> None:
     if len(vectors):
         probe = vectors[np.abs(vectors[:100]).sum(axis=1).argmax()].astype(np.float32)
         found = annoy.get_nns_by_vector(probe.tolist(), 5, _TREES * len(vectors))
-        if len(found) < min(5, len(vectors)) or (vectors[found] @ probe).max() < probe @ probe - 1e-2:
+        # The vectors are of unit length, so exact search would find the probe itself.
+        if len(found) < min(5, len(vectors)) or (vectors[found] @ probe).max() < probe @ probe - 1e-3:
             raise RuntimeError("Annoy disagrees with exact search; reinstall it with ANNOY_COMPILER_ARGS='-O2'")
