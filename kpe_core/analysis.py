@@ -1,8 +1,10 @@
 """The stateless first stage: everything that can be learnt from one article alone."""
 
 from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
+from itertools import pairwise
 
 import msgspec
 import numpy as np
@@ -18,7 +20,7 @@ from kpe_core.text.fragments import bound_parts, broken_words
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords
 from kpe_core.text.keyphrases import Mentions
 from kpe_core.text.mecab import Pos
-from kpe_core.text.tokens import Script, Tokens, tokenise
+from kpe_core.text.tokens import Script, Tokens, tokenise_in_batches
 
 MAX_PHRASES = 400
 """That the linker is told of, so that a long article costs the window no more than a feature does."""
@@ -69,41 +71,67 @@ class Analyser:
     words: HouseWords = NO_HOUSE_WORDS
 
     def __call__(self, article: Article) -> Document:
-        if article.status != "usable":
-            article = msgspec.structs.replace(article, title="", body="", anchors={}, url=None, source=None)
-        return self.from_tokens(article, tokenise(article, self.words))
+        [document] = self.each([article])
+        return document
 
-    def from_tokens(self, article: Article, tokens: Tokens) -> Document:
+    def each(self, articles: Iterable[Article]) -> Iterator[Document]:
+        """The same documents as from a call for each, but sooner, as it reads ahead."""
+        for tokens in tokenise_in_batches(map(_without_withdrawn_text, articles), self.words):
+            yield from self.from_tokens(tokens)
+
+    def attempt(self, articles: Sequence[Article]) -> list[Document | Exception]:
+        """An article that makes the analysis raise takes no other with it."""
+        try:
+            return list(self.each(articles))
+        except Exception as error:
+            return [error] if len(articles) == 1 else [self.attempt([article])[0] for article in articles]
+
+    def from_tokens(self, tokens: Tokens) -> Iterator[Document]:
         model, candidates = self.model, find_candidates(tokens)
         seen, own = model.background.lookup(candidates.ids), sightings(tokens, candidates)
-        first = candidates.first[candidates.bounds[:-1]]
-        earliness = 0.35 + np.exp(first / -120)  # news says what matters first
+        first, owner, articles = candidates.first[candidates.bounds[:-1]], candidates.owner, len(tokens.articles)
+        earliness = 0.35 + np.exp(tokens.places(first) / -120)  # news says what matters first
         emphasis = (1 + np.log(candidates.counts)) ** 0.8 * earliness
         form = _form(tokens, candidates, own, seen)
         if model.tagger:
             tagged = model.tagger.probabilities(tokens, candidates, seen)
         else:
-            tagged = form * (emphasis / emphasis.max(initial=1)) ** 4
+            np.maximum.at(greatest := np.ones(articles), owner, emphasis)
+            tagged = form * (emphasis / greatest[owner]) ** 4
+        unknown = np.bincount(owner, seen[:, Seen.AT_ALL] == 0, articles)
+        unknown_shares = (unknown / np.maximum(np.bincount(owner, minlength=articles), 1)).tolist()
 
-        kept = (tokens.start[first] < footer_start(tokens.folded)).nonzero()[0]
-        if len(kept) > MAX_PHRASES:
-            worth = emphasis * form * (tagged + 0.03) * model.background.idf(seen)
-            kept = np.sort(kept[(-worth[kept]).argsort(kind="stable")[:MAX_PHRASES]])
-        mentions = Mentions.of(article, tokens, candidates).subset(kept, MAX_MENTIONS)
-        offset = np.uint16 if len(article.title) + len(article.body) < 0xFFFF else np.uint32
-        return Document(
-            article=article,
-            model=model.version,
-            unknown_share=float(len(seen) - np.count_nonzero(seen[:, Seen.AT_ALL])) / max(len(seen), 1),
-            ids=candidates.ids[kept],
-            emphasis=emphasis[kept].astype(np.float16),
-            form=form[kept].astype(np.float16),
-            tagged=tagged[kept].astype(np.float16),
-            in_title=own[kept, Seen.IN_TITLE] > 0,
-            bounds=mentions.bounds.astype(np.uint16),
-            starts=mentions.starts.astype(offset),
-            ends=mentions.ends.astype(offset),
-        )
+        footers = [start + footer_start(tokens.folded[start : stop - 1]) for start, stop in pairwise(tokens.offsets)]
+        in_prose = tokens.start[first] < np.array(footers)[owner]
+        for crowded in (np.bincount(owner, in_prose) > MAX_PHRASES).nonzero()[0]:
+            rivals = (in_prose & (owner == crowded)).nonzero()[0]
+            worth = emphasis[rivals] * form[rivals] * (tagged[rivals] + 0.03) * model.background.idf(seen[rivals])
+            in_prose[rivals[(-worth).argsort(kind="stable")[MAX_PHRASES:]]] = False
+        kept = in_prose.nonzero()[0]
+        candidates, in_title = candidates.subset(kept, MAX_MENTIONS), own[kept, Seen.IN_TITLE] > 0
+        emphasis, form, tagged = (values[kept].astype(np.float16) for values in (emphasis, form, tagged))
+        for unknown_share, (phrases, mentions) in zip(unknown_shares, Mentions.of(tokens, candidates), strict=True):
+            article = mentions.article
+            offset = np.uint16 if len(article.title) + len(article.body) < 0xFFFF else np.uint32
+            yield Document(
+                article=article,
+                model=model.version,
+                unknown_share=unknown_share,
+                ids=candidates.ids[phrases],
+                emphasis=emphasis[phrases],
+                form=form[phrases],
+                tagged=tagged[phrases],
+                in_title=in_title[phrases],
+                bounds=mentions.bounds.astype(np.uint16),
+                starts=mentions.starts.astype(offset),
+                ends=mentions.ends.astype(offset),
+            )
+
+
+def _without_withdrawn_text(article: Article) -> Article:
+    if article.status == "usable":
+        return article
+    return msgspec.structs.replace(article, title="", body="", anchors={}, url=None, source=None)
 
 
 def _form(tokens: Tokens, candidates: Candidates, own: Ints, seen: Ints) -> Floats:
@@ -122,5 +150,5 @@ def _form(tokens: Tokens, candidates: Candidates, own: Ints, seen: Ints) -> Floa
     headlined = np.minimum(10 * (seen[:, Seen.IN_TITLE] + 1) / (articles + 10), 1)
     # MeCab calls こと a noun, and cuts the like out of names in hiragana that it does not know.
     slight = (tokens.script[first] == Script.HIRAGANA.value) & (tokens.end[last] - tokens.start[first] <= 2)
-    form: Floats = standing * np.sqrt(headlined) * np.where(slight & (first >= tokens.title_length), 0.01, 1)
+    form: Floats = standing * np.sqrt(headlined) * np.where(slight & ~tokens.in_title[first], 0.01, 1)
     return form

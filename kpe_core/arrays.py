@@ -18,6 +18,11 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     return shifts + np.arange(len(shifts))
 
 
+def owners(bounds: Ints) -> Ints:
+    """For each item, the i for which it lies in `bounds[i]:bounds[i + 1]`."""
+    return np.arange(len(bounds) - 1).repeat(bounds[1:] - bounds[:-1])
+
+
 def find(ascending: Ids, wanted: Ids) -> tuple[Ints, Bools]:
     """For each wanted id, a valid index into `ascending`, which is not empty, and whether the id is there."""
     at = ascending[:-1].searchsorted(wanted)

@@ -1,16 +1,18 @@
 """The library's front door: keyphrases from a text, and stories and related articles from a list."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import msgspec
 import numpy as np
 
+from kpe_core.arrays import Floats
 from kpe_core.article import Article
 from kpe_core.events import Keyphrase
 from kpe_core.methods.method import Context, Ranker, bundled_model, identity
@@ -21,7 +23,7 @@ from kpe_core.model.folder import Model
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords
 from kpe_core.text.keyphrases import Mentions
 from kpe_core.text.normalise import key_of
-from kpe_core.text.tokens import Tokens
+from kpe_core.text.tokens import Tokens, tokenise_in_batches
 
 if TYPE_CHECKING:
     from kpe_core.pipeline import Linked
@@ -75,15 +77,21 @@ class Extractor:
 
     def extract(self, text: ArticleLike) -> list[Keyphrase]:
         """The keyphrases of one text, best first."""
-        article = _as_article(text, "text")
-        if article.status != "usable":
-            return []
-        return self._best(self._ranker, article, self._context.tokenise(article))
+        return self.extract_each([_as_article(text, "text")])[0]
 
     def extract_all(self, texts: Iterable[ArticleLike]) -> list[list[Keyphrase]]:
         """The keyphrases of each text. They are their own corpus, unless one was given."""
         articles = _as_articles(texts)
-        return list(map(self.among(articles).extract, articles))
+        return self.among(articles).extract_each(articles)
+
+    def extract_each(self, articles: Sequence[Article]) -> list[list[Keyphrase]]:
+        """What `extract` would give for each."""
+        context, usable = self._context, _usable(articles)
+        batches = (
+            tokenise_in_batches(usable, context.words) if self.method.takes_batches else map(context.tokenise, usable)
+        )
+        found = chain.from_iterable(map(self._rank, batches))
+        return [next(found) if article.status == "usable" else [] for article in articles]
 
     def extract_tagged(self, sentences: Iterable[Iterable[Sequence[str]]]) -> list[Keyphrase]:
         """Rank text in any language: sentences of `(word, tag)` or `(word, tag, stem)`, with Universal POS tags.
@@ -93,7 +101,7 @@ class Extractor:
         if not self.method.takes_tagged:
             others = ", ".join(name for name, method in METHODS.items() if method.takes_tagged)
             raise ValueError(f"{self.name} needs Japanese text; for tagged tokens use one of {others}")
-        return self._best(self._ranker, *from_tagged(sentences, self._context.words))
+        return next(self._rank(from_tagged(sentences, self._context.words)))
 
     def among(self, articles: Sequence[Article]) -> Self:
         """The extractor that `extract_all` would use for these articles."""
@@ -110,9 +118,11 @@ class Extractor:
         """Made on first use, which is when the corpus is read."""
         return self.method.ranker(self._context)
 
-    def _best(self, rank: Ranker, article: Article, tokens: Tokens) -> list[Keyphrase]:
-        phrases, scores = rank(article, tokens)
-        mentions = Mentions.of(article, tokens, phrases)
+    def _rank(self, tokens: Tokens) -> Iterator[list[Keyphrase]]:
+        phrases, scores = self._ranker(tokens)
+        return (self._best(mentions, scores[own]) for own, mentions in Mentions.of(tokens, phrases))
+
+    def _best(self, mentions: Mentions, scores: Floats) -> list[Keyphrase]:
         if not self._keep_nested:
             return mentions.best(scores, self._top_k, self._context.words.block)
         best = []

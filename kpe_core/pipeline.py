@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
 from kpe_core.analysis import Analyser
@@ -16,8 +15,6 @@ from kpe_core.linking.settings import DEFAULTS, LinkSettings
 from kpe_core.linking.store import MemoryStore
 from kpe_core.model.folder import Model
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords
-
-_ANALYSED_AT_ONCE = 128  # the stages run a third faster if each keeps the CPU's caches for a while
 
 
 class Pipeline:
@@ -74,10 +71,8 @@ def link(
             elif isinstance(event, RelatedEvent):
                 related[event.article_id] = event
 
-    remaining = iter(articles)
-    while documents := list(map(pipeline.analyser, islice(remaining, _ANALYSED_AT_ONCE))):
-        for document in documents:
-            keep(pipeline.link(document))
+    for document in pipeline.analyser.each(articles):
+        keep(pipeline.link(document))
     keep(pipeline.finish())
     return {
         id_: Linked(event.story_id, event.keyphrases, related[id_].related)

@@ -19,21 +19,21 @@ R = TypeVar("R")
 _CHUNK_ITEMS, _CHUNK_SIZE = 64, 50_000
 _CHUNKS_A_WORKER = 3
 
-_worker_function: Callable[[Any], Any]
+_worker_function: Callable[[list[Any]], list[Any]]
 
 
 def ordered_map(
-    function: Callable[[T], R],
-    build: Callable[[], Callable[[T], R]],
+    function: Callable[[list[T]], list[R]],
+    build: Callable[[], Callable[[list[T]], list[R]]],
     items: Iterable[T],
     jobs: int,
     size: Callable[[T], int],
 ) -> Generator[R, None, None]:
-    """`map(function, items)` in `jobs` processes, this one among them. `size` is an item's, in characters.
+    """The results of `function` on chunks of the items, in order, from `jobs` processes, this one among them.
 
+    `size` is an item's, in characters. No result may depend on where the chunks were cut.
     Each worker calls `build` for a `function` of its own, so `build`, the items and the results must pickle.
     This process maps items itself whenever it would otherwise wait, so nothing waits for a worker to start.
-    Even alone it maps a chunk at a time: taking turns with the caller at each item spoils the CPU's caches.
     """
     feed, workers = _Feed(items, size), _Workers(build, jobs - 1)
     pending: deque[Future[list[R]]] = deque()
@@ -46,7 +46,7 @@ def ordered_map(
                 if jobs > 1 and feed.has_backlog:
                     workers.start()
                 pending.append(Future())
-                pending[-1].set_result([function(item) for item in chunk])
+                pending[-1].set_result(function(chunk))
             elif pending:
                 yield from pending.popleft().result()
     except BrokenProcessPool:
@@ -98,7 +98,7 @@ class _Feed(Generic[T]):
 class _Workers(Generic[T, R]):
     """A pool that has room only once it has been started, and a worker is up."""
 
-    def __init__(self, build: Callable[[], Callable[[T], R]], count: int) -> None:
+    def __init__(self, build: Callable[[], Callable[[list[T]], list[R]]], count: int) -> None:
         self._build, self._count = build, count
         self._pool: ProcessPoolExecutor | None = None
         self._processes: set[BaseProcess] = set()
@@ -152,4 +152,4 @@ def _die_with_parent() -> None:
 
 
 def _map_chunk(chunk: list[Any]) -> list[Any]:
-    return [_worker_function(item) for item in chunk]
+    return _worker_function(chunk)

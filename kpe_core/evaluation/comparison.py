@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 import msgspec
@@ -106,8 +106,8 @@ class Comparison:
         pipeline.analyser(feed[0])
         first, last = _Consumer(keeps_first=True), _Consumer(keeps_first=False)
         started = time.process_time()
-        for article in [*feed, None]:
-            for event in pipeline.add(article) if article else pipeline.finish():
+        for document in chain(pipeline.analyser.each(feed), [None]):
+            for event in pipeline.link(document) if document else pipeline.finish():
                 first.take(event)
                 last.take(event)
         speed = _speed(len(feed), started)

@@ -4,7 +4,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from kpe_core.article import Article
 from kpe_core.methods.frequencies import DocumentFrequencies
 from kpe_core.methods.method import Context, Method, Ranker, Scored
 from kpe_core.methods.phrases import NOUNS, Pattern, PhraseMethod, Tags, sum_over_words, words
@@ -16,7 +15,7 @@ from kpe_core.text.tokens import Script, Tokens
 class TfAll(Method, frozen=True):
     """Every word by its count, particles and all."""
 
-    def rank(self, article: Article, tokens: Tokens) -> Scored:
+    def rank(self, tokens: Tokens) -> Scored:
         is_mark = (tokens.pos == Pos.SYMBOL) | (tokens.pos == Pos.FULL_STOP) | (tokens.script < Script.DIGIT)
         found = words(tokens, ~is_mark)
         return Scored.relative(found, found.counts.astype(float))
@@ -28,7 +27,7 @@ class TfNoun(PhraseMethod, frozen=True, kw_only=True):
     pos: Tags = NOUNS
     candidates: Pattern = "words"
 
-    def rank(self, article: Article, tokens: Tokens) -> Scored:
+    def rank(self, tokens: Tokens) -> Scored:
         found = self.phrases(tokens)
         return Scored.relative(found, found.counts.astype(float))
 
@@ -45,7 +44,7 @@ class TfIdfPhrase(PhraseMethod, frozen=True, kw_only=True):
         frequencies = DocumentFrequencies([np.unique(tokens.word) for tokens in context.tokenised()])
         background = context.background
 
-        def rank(article: Article, tokens: Tokens) -> Scored:
+        def rank(tokens: Tokens) -> Scored:
             content = self.content(tokens).nonzero()[0]
             content = content[tokens.word[content].argsort()]  # sorted ids are much quicker to look up
             ids = tokens.word[content]

@@ -32,7 +32,7 @@ class Scored(NamedTuple):
         return cls(phrases, (scores / (scores.max(initial=0) or 1)).round(10))
 
 
-Ranker: TypeAlias = Callable[[Article, Tokens], Scored]
+Ranker: TypeAlias = Callable[[Tokens], Scored]
 
 bundled_model = cache(Model.load)
 
@@ -79,12 +79,14 @@ class Method(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     """Whether a reference corpus is not enough, and the articles to be ranked must join it."""
     takes_tagged: ClassVar[bool] = True
     """Whether it can rank tokens from another tagger, in any language."""
+    takes_batches: ClassVar[bool] = False
+    """Whether its ranker may be given the tokens of several articles at once."""
 
     def ranker(self, context: Context) -> Ranker:
         """A method that learns from a corpus or a model overrides this, and any other overrides `rank`."""
         return self.rank
 
-    def rank(self, article: Article, tokens: Tokens) -> Scored:
+    def rank(self, tokens: Tokens) -> Scored:
         raise NotImplementedError
 
 

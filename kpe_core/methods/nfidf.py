@@ -8,7 +8,6 @@ import numpy as np
 from annoy import AnnoyIndex
 
 from kpe_core.arrays import Floats, Ids, Ints, find
-from kpe_core.article import Article
 from kpe_core.methods.frequencies import DocumentFrequencies
 from kpe_core.methods.method import Context, Method, Ranker, Scored, identity
 from kpe_core.methods.phrases import compounds
@@ -55,9 +54,9 @@ class NfIdf(Method, frozen=True, kw_only=True):
 
         near = Neighbourhood(read_corpus())
 
-        def rank(article: Article, tokens: Tokens) -> Scored:
+        def rank(tokens: Tokens) -> Scored:
             phrases, bag, vector = analyse(tokens)
-            nearest = near.nearest(vector, max(self.neighbours, self.shortlist), places.get(identity(article)))
+            nearest = near.nearest(vector, max(self.neighbours, self.shortlist), places.get(identity(*tokens.articles)))
             if self.shortlist:
                 nearest = sorted(nearest, key=lambda place: -bag.cosine(bags[place]))[: self.neighbours]
             frequency = near.count(phrases.ids, nearest) + _TIE_BREAK * phrases.counts / phrases.counts.max(initial=1)

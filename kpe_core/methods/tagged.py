@@ -20,7 +20,7 @@ _POS = (
 )
 
 
-def from_tagged(sentences: Iterable[Iterable[Sequence[str]]], house_words: HouseWords) -> tuple[Article, Tokens]:
+def from_tagged(sentences: Iterable[Iterable[Sequence[str]]], house_words: HouseWords) -> Tokens:
     """The article's body is the words with a space between them, and a line for each sentence."""
     words, keys, tags, numbers = [], [], [], []
     for number, sentence in enumerate(sentences):
@@ -41,9 +41,13 @@ def from_tagged(sentences: Iterable[Iterable[Sequence[str]]], house_words: House
     )
     first, last = starts.searchsorted(start), ends.searchsorted(end)
     hasher = StretchHasher(code_points(folded))
-    return Article(id="text", body=body[1:]), Tokens(
+    return Tokens(
+        articles=[Article(id="text", body=body[1:])],
+        bounds=np.array([0, len(start)]),
         folded=folded,
+        offsets=[0, len(folded) + 1],
         hasher=hasher,
+        owner=np.zeros_like(start),
         start=start,
         end=end,
         text_start=text_start[first],
@@ -55,7 +59,7 @@ def from_tagged(sentences: Iterable[Iterable[Sequence[str]]], house_words: House
         adjoins=adjoins[first],
         glued=np.zeros(len(start), bool),
         sentence=np.array(numbers, np.intp)[first],
-        title_length=0,
+        in_title=np.zeros(len(start), bool),
     )
 
 

@@ -2,7 +2,6 @@
 
 from typing import ClassVar
 
-from kpe_core.article import Article
 from kpe_core.methods.method import Context, Method, Ranker, Scored
 from kpe_core.text.candidates import find_candidates
 from kpe_core.text.tokens import Tokens
@@ -12,12 +11,13 @@ class BigruCrf(Method, frozen=True):
     """Okura and Ono's tagger. A phrase's score is the probability that it is tagged."""
 
     takes_tagged: ClassVar[bool] = False
+    takes_batches: ClassVar[bool] = True
 
     def ranker(self, context: Context) -> Ranker:
         tagger, background = context.model.tagger, context.model.background
         assert tagger  # only a model in training lacks one
 
-        def rank(article: Article, tokens: Tokens) -> Scored:
+        def rank(tokens: Tokens) -> Scored:
             phrases = find_candidates(tokens)
             return Scored(phrases, tagger.probabilities(tokens, phrases, background.lookup(phrases.ids)))
 

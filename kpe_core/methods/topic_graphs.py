@@ -6,7 +6,6 @@ import msgspec
 import numpy as np
 
 from kpe_core.arrays import Floats, Ints
-from kpe_core.article import Article
 from kpe_core.methods.method import Scored
 from kpe_core.methods.pagerank import Damping, pagerank
 from kpe_core.methods.phrases import PhraseMethod, first_mentions, only, spread
@@ -85,7 +84,7 @@ class TopicRank(TopicMethod, frozen=True, kw_only=True):
 
     choice: Literal["first", "frequent", "centroid"] = "first"
 
-    def rank(self, article: Article, tokens: Tokens) -> Scored:
+    def rank(self, tokens: Tokens) -> Scored:
         topics = self.topics(tokens)
         scores = pagerank(topics.sum_rows(topics.sum_rows(topics.closeness).T), self.damping)
         match self.choice:
@@ -107,7 +106,7 @@ class MultipartiteRank(TopicMethod, frozen=True, kw_only=True):
 
     alpha: Annotated[float, msgspec.Meta(ge=0, le=1000)] = 1.1
 
-    def rank(self, article: Article, tokens: Tokens) -> Scored:
+    def rank(self, tokens: Tokens) -> Scored:
         topics = self.topics(tokens)
         graph, heads = topics.closeness, topics.best_of_each()
         from_the_others = topics.sum_rows(graph) - graph[heads]

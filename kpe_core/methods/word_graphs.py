@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypeAlias, cast
 
 import msgspec
 import numpy as np
 
 from kpe_core.arrays import Floats, Ids, Ints
-from kpe_core.article import Article
 from kpe_core.methods.method import Context, Ranker, Scored, identity
 from kpe_core.methods.pagerank import Damping, Graph, pagerank, undirected
 from kpe_core.methods.phrases import NOUNS, Pattern, PhraseMethod, Tags, first_mentions, runs, spread, sum_over_words
@@ -44,7 +44,7 @@ class SingleRank(PhraseMethod, frozen=True, kw_only=True):
     window: Window = 10
     damping: Damping = 0.85
 
-    def rank(self, article: Article, tokens: Tokens) -> Scored:
+    def rank(self, tokens: Tokens) -> Scored:
         content = self.content_words(tokens)
         return self.sum_up(tokens, content, self.walk(content))
 
@@ -83,8 +83,8 @@ class TextRank(SingleRank, frozen=True, kw_only=True):
     def weigh(self, counts: Graph) -> Graph:
         return cast("Graph", (counts > 0).astype(float))
 
-    def rank(self, article: Article, tokens: Tokens) -> Scored:
-        phrases, scores = super().rank(article, tokens)
+    def rank(self, tokens: Tokens) -> Scored:
+        phrases, scores = super().rank(tokens)
         if self.ties == "later":
             return Scored.relative(phrases, scores + 1e-9 * first_mentions(phrases)[0])
         return Scored(phrases, scores)
@@ -134,9 +134,9 @@ class CollabRank(SingleRank, frozen=True, kw_only=True):
             words = self.walk(ContentWords.join([texts[place] for place in story], self.window))
             walked |= {identity(context.corpus[place]): words for place in story}
 
-        def rank(article: Article, tokens: Tokens) -> Scored:
+        def rank(tokens: Tokens) -> Scored:
             content = self.content_words(tokens)
-            return self.sum_up(tokens, content, walked.get(identity(article)) or self.walk(content))
+            return self.sum_up(tokens, content, walked.get(identity(*tokens.articles)) or self.walk(content))
 
         return rank
 
@@ -147,7 +147,7 @@ def _stories(context: Context, tokenised: Iterable[Tokens]) -> list[list[int]]:
     from kpe_core.linking.grouping import group_into_stories
 
     model = replace(context.model, tagger=None)  # stories depend little on the tagger, and it is a quarter of the cost
-    documents = map(Analyser(model).from_tokens, context.corpus, tokenised)
+    documents = chain.from_iterable(map(Analyser(model).from_tokens, tokenised))
     return [story for story in group_into_stories(documents, model) if len(story) > 1]
 
 

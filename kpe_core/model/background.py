@@ -28,7 +28,7 @@ def sightings(tokens: Tokens, candidates: Candidates) -> Ints:
     if len(candidates):
         firsts = candidates.bounds[:-1]
         seen[:, Seen.WHOLE] = np.logical_or.reduceat(candidates.whole, firsts)
-        seen[:, Seen.IN_TITLE] = candidates.first[firsts] < tokens.title_length
+        seen[:, Seen.IN_TITLE] = tokens.in_title[candidates.first[firsts]]
         seen[:, Seen.REPEATED] = candidates.counts > 1
     return seen
 

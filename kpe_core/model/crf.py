@@ -8,10 +8,11 @@ from enum import IntEnum
 
 import numpy as np
 
-from kpe_core.arrays import Bools, Floats, Ints
+from kpe_core.arrays import Bools, Floats, Ints, owners
 
 LONGEST_RUN = 24
 _FLOOR = -20.0  # with LONGEST_RUN, keeps a path's weight inside float64, so that no step has to rescale
+_GRAIN = 2.0**-40
 
 
 class Tag(IntEnum):
@@ -41,39 +42,45 @@ class Crf:
         """`transitions` are log weights, [from, to]. Those that BIESO forbids are ignored."""
         self.transitions = transitions
         self._log = transitions.astype(np.float64)
-        # The backward recurrence is the forward one on the reversed article, so one matrix advances both.
+        # The backward recurrence is the forward one on the reversed run, so one matrix advances both.
         weights, none = np.exp(self._log) * ALLOWED, np.zeros(ALLOWED.shape)
-        self._step = np.block([[weights.T, none], [none, weights]])
-        self._from_outside = np.concatenate([weights[_O], weights[:, _O]]).reshape(2, len(Tag), 1)
+        self._step = np.block([[weights, none], [none, weights.T]])
+        self._from_outside = np.concatenate([weights[_O], weights[:, _O]])
 
     def span_probabilities(self, emissions: Floats, places: Ints, first: Ints, last: Ints) -> Floats:
         """That exactly the tokens `first` to `last` are one phrase. `emissions` are log probabilities (tokens, Tag)."""
-        log = np.maximum(emissions.T.astype(np.float64, order="C"), _FLOOR)
+        log = np.maximum(emissions, _FLOOR, dtype=np.float64)
         emitted = np.exp(log)
         forward, backward = self._paths(emitted, places)
         through = forward * (backward / emitted)
 
         inner = last - first - 1  # how many tokens are tagged I
-        inside = (log[_I] + self._log[_I, _I]).cumsum()
+        # Whole numbers add up exactly, so that a span owes not even a rounding error to the tokens before it.
+        inside = ((log[:, _I] + self._log[_I, _I]) / _GRAIN).astype(np.int64).cumsum()
         by_inside = self._log[_B, _I] + self._log[_I, _E] - self._log[_I, _I]
-        bridge = np.where(inner > 0, inside[last - 1] - inside[first] + by_inside, self._log[_B, _E])
-        several = forward[_B][first] * np.exp(bridge) * backward[_E][last]
-        weight = np.where(inner < 0, through[_S][first], several * (places[last] > inner))
-        probabilities: Floats = np.minimum(weight / through.sum(0)[first], 1.0)
+        bridge = np.where(inner > 0, (inside[last - 1] - inside[first]) * _GRAIN + by_inside, self._log[_B, _E])
+        several = forward[:, _B][first] * np.exp(bridge) * backward[:, _E][last]
+        weight = np.where(inner < 0, through[:, _S][first], several * (places[last] > inner))
+        probabilities: Floats = np.minimum(weight / np.einsum("ij->i", through)[first], 1.0)
         return probabilities
 
     def _paths(self, emitted: Floats, places: Ints) -> tuple[Floats, Floats]:
-        """(Tag, tokens): the weight of all paths up to a token, and on from it. Both take in its own emission."""
-        edge = np.ones((2, 1, len(places)))
-        edge[0, 0] = places == 0
-        edge[1, 0, 1:] = edge[0, 0, :0:-1]
-        both = np.array([emitted, emitted[:, ::-1]])
-        opening = both * edge
-        # Flat, moving on a token is a shift by one. Nothing leaks between rows, since each starts at an edge.
-        continuing = (both - opening).ravel()[1:]
-        opening = (opening * self._from_outside).ravel()
-        paths = opening.reshape(len(self._step), -1).copy()
-        later, opening = paths.ravel()[1:], opening[1:]
-        for _ in range(places.max()):  # after n steps, the first n + 1 tokens of every run are right
-            np.add(self._step.dot(paths).ravel()[:-1] * continuing, opening, out=later)
-        return paths[: len(Tag)], paths[len(Tag) :, ::-1]
+        """(tokens, Tag): the weight of all paths up to a token, and on from it. Both take in its own emission."""
+        edges = np.append((places == 0).nonzero()[0], len(places))
+        longest_first = (edges[:-1] - edges[1:]).astype(np.int8).argsort(kind="stable")
+        # Rows hold every run's first token, then the second of each that has one, and so on: a step is a slice.
+        steps = np.append(0, np.bincount(places).cumsum())
+        step = owners(steps)
+        run = longest_first[np.arange(len(places)) - steps[step]]
+        tokens = np.stack([edges[run] + step, edges[run + 1] - 1 - step], axis=1)
+
+        paths = emitted.take(tokens, axis=0).reshape(len(places), -1)
+        paths[: steps[1]] *= self._from_outside
+        bounds = steps.tolist()
+        for before, start, stop in zip(bounds, bounds[1:], bounds[2:], strict=False):
+            paths[start:stop] *= paths[before : before + stop - start].dot(self._step)
+
+        rows = np.empty((2, len(places)), np.intp)
+        rows[0, tokens[:, 0]] = rows[1, tokens[:, 1]] = np.arange(0, 2 * len(places), 2)
+        halves = paths.reshape(-1, len(Tag))
+        return halves.take(rows[0], axis=0), halves.take(rows[1] + 1, axis=0)

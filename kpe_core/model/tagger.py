@@ -28,7 +28,8 @@ class Tagger:
         if not len(candidates):
             return np.empty(0, np.float32)
         features, places, first, last = self.featuriser(tokens, candidates, seen)
-        spans = self.crf.span_probabilities(self.emissions(features), places, first, last)
+        emissions = np.concatenate([self.emissions(own) for own in features if len(own.words)])
+        spans = self.crf.span_probabilities(emissions, places, first, last)
         return (np.add.reduceat(spans, candidates.bounds[:-1]) / candidates.counts).astype(np.float32)
 
     def emissions(self, features: Features) -> Floats:

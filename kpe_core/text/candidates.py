@@ -27,7 +27,9 @@ class Candidates:
     """Phrases and their mentions. Phrase i's mentions are `bounds[i]:bounds[i + 1]`, in reading order."""
 
     ids: Ids
-    """Of each phrase's key, ascending."""
+    """Of each phrase's key, ascending within an article."""
+    owner: Ints
+    """Which article each phrase is of, ascending. Articles that share a key have a phrase each."""
     bounds: Ints
     first: Ints
     last: Ints
@@ -37,14 +39,14 @@ class Candidates:
 
     @classmethod
     def group(cls, tokens: Tokens, first: Ints, last: Ints, whole: Bools) -> Self:
-        """Gather mentions, given in reading order, by their key."""
-        hashes = tokens.hasher.wide(tokens.start[first], tokens.end[last])
-        order = hashes.argsort(kind="stable")
-        hashes = hashes[order]
+        """Gather mentions, given in reading order, by their article and key."""
+        hashes, owner = tokens.hasher.wide(tokens.start[first], tokens.end[last]), tokens.owner[first]
+        order = np.lexsort((hashes, owner))
+        hashes, owner = hashes[order], owner[order]
         new = np.ones(len(order) + 1, bool)
-        new[1:-1] = hashes[1:] != hashes[:-1]
+        new[1:-1] = (hashes[1:] != hashes[:-1]) | (owner[1:] != owner[:-1])
         bounds = new.nonzero()[0]
-        return cls(narrow(hashes[bounds[:-1]]), bounds, first[order], last[order], whole[order])
+        return cls(narrow(hashes[bounds[:-1]]), owner[bounds[:-1]], bounds, first[order], last[order], whole[order])
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -53,6 +55,17 @@ class Candidates:
     def counts(self) -> Ints:
         """How many mentions each phrase has."""
         return self.bounds[1:] - self.bounds[:-1]
+
+    def by_article(self, tokens: Tokens) -> Ints:
+        """Article i's phrases are `by_article[i]:by_article[i + 1]`."""
+        return self.owner.searchsorted(np.arange(len(tokens.bounds)))
+
+    def subset(self, phrases: Ints, most: int) -> "Candidates":
+        """These phrases alone, each with its first `most` mentions."""
+        counts = np.minimum(self.counts[phrases], most)
+        kept, bounds = ranges(self.bounds[phrases], counts), np.concatenate(([0], counts.cumsum()))
+        mentions = self.first[kept], self.last[kept], self.whole[kept]
+        return Candidates(self.ids[phrases], self.owner[phrases], bounds, *mentions)
 
 
 def nominal(tokens: Tokens) -> Bools:

@@ -1,11 +1,12 @@
 """From scored candidates to the keyphrases that users see."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
-from kpe_core.arrays import Floats, Ints, ranges
+from kpe_core.arrays import Floats, Ints
 from kpe_core.article import Article
 from kpe_core.events import Keyphrase, Span
 from kpe_core.text.candidates import Candidates
@@ -32,15 +33,14 @@ class Mentions:
         self._bounds, self._starts, self._ends = bounds.data, starts.data, ends.data
 
     @classmethod
-    def of(cls, article: Article, tokens: Tokens, candidates: Candidates) -> Self:
-        return cls(article, candidates.bounds, tokens.text_start[candidates.first], tokens.text_end[candidates.last])
-
-    def subset(self, phrases: Ints, most: int) -> "Mentions":
-        """These phrases alone, each with its first `most` mentions."""
-        firsts = self.bounds[phrases]
-        counts = np.minimum(self.bounds[phrases + 1] - firsts, most)
-        kept = ranges(firsts, counts)
-        return Mentions(self.article, np.concatenate(([0], counts.cumsum())), self.starts[kept], self.ends[kept])
+    def of(cls, tokens: Tokens, candidates: Candidates) -> Iterator[tuple[slice, Self]]:
+        """For each article, which of the candidates are its own, and their mentions."""
+        starts, ends = tokens.text_start[candidates.first], tokens.text_end[candidates.last]
+        spans = pairwise(candidates.by_article(tokens).tolist())
+        for article, (start, stop) in zip(tokens.articles, spans, strict=True):
+            bounds = candidates.bounds[start : stop + 1]
+            own = slice(bounds.item(0), bounds.item(-1))
+            yield slice(start, stop), cls(article, bounds - own.start, starts[own], ends[own])
 
     def spelling(self, phrase: int) -> str:
         """As at its first mention."""

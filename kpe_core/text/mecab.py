@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
@@ -66,17 +66,25 @@ _POS_BY_PREFIX = {
 }
 
 
-def segment(text: str) -> tuple[Ints, Ints, Ints]:
-    """Each token's start and end in characters, and its context id: UniDic's finest class of it."""
-    tables = [np.empty((0, 3), np.intp)]
-    for offset, piece in _pieces(text):
-        table = np.fromstring(_tagger().parse(piece), np.intp, sep=" ") if piece.strip() else tables[0]
-        table = table.reshape(-1, 3)
-        begins_character = np.frombuffer(f" {piece}".encode(), np.uint8) & 0xC0 != 0x80
-        table[:, :2] = begins_character.cumsum()[table[:, :2]] + (offset - 1)
-        tables.append(table)
-    starts, ends, contexts = np.concatenate(tables).T.copy()
-    return starts, ends, contexts
+def segment(texts: Sequence[str]) -> tuple[Ints, Ints, Ints]:
+    """Each token's start and end, in characters of the texts joined by line breaks, and its context id.
+
+    That is UniDic's finest class of it. MeCab reads each text on its own.
+    """
+    tables, offsets, offset = [np.empty(0, np.intp)], [0], 0
+    for text in texts:
+        for piece in _pieces(text):
+            if not piece.isspace():
+                tables.append(np.fromstring(_tagger().parse(piece), np.intp, sep=" "))
+                offsets.append(offset)
+            offset += len(piece.encode())
+        offset += 1
+    starts, ends, contexts = np.concatenate(tables).reshape(-1, 3).T
+    shifts = np.array(offsets).repeat([len(table) // 3 for table in tables])
+    # MeCab counts bytes.
+    begins_character = np.frombuffer("\n".join(["", *texts]).encode(), np.uint8) & 0xC0 != 0x80
+    characters = begins_character.cumsum() - 1
+    return characters[starts + shifts], characters[ends + shifts], contexts.copy()
 
 
 @cache
@@ -98,12 +106,12 @@ def _tagger() -> fugashi.GenericTagger:
     return fugashi.GenericTagger(shlex.join(options))
 
 
-def _pieces(text: str) -> Iterator[tuple[int, str]]:
+def _pieces(text: str) -> Iterator[str]:
     start = 0
     while start < len(text):
         end = start + _LONGEST_PIECE
         if end < len(text):
             cuts = (text.rfind(mark, start + _LONGEST_PIECE // 2, end) + 1 for mark in "\n。、 ")
             end = next(filter(None, cuts), end)
-        yield start, text[start:end]
+        yield text[start:end]
         start = end

@@ -1,16 +1,24 @@
-"""An article's tokens, as parallel arrays."""
+"""The tokens of an article, or of several end to end, as parallel arrays.
 
+Each call of numpy has a fixed cost, and an article takes hundreds of them. Several at once share that cost.
+Nothing that is found of an article may depend on the others.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import accumulate
 
 import numpy as np
 
-from kpe_core.arrays import Bools, Ids, Ints
+from kpe_core.arrays import Bools, Ids, Ints, owners
 from kpe_core.article import Article
 from kpe_core.text.hashing import StretchHasher, code_points, narrow
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords, PhraseList
 from kpe_core.text.mecab import Pos, pos_by_context, segment
 from kpe_core.text.normalise import normalise
+
+_ARTICLES_AT_ONCE, _CHARACTERS_AT_ONCE = 64, 20_000  # more would no longer fit the CPU's caches
 
 
 class Script(IntEnum):
@@ -69,9 +77,16 @@ _MARK_JOINS[Script.COMMA] = _pairs(([Script.DIGIT], [Script.DIGIT]))
 class Tokens:
     """Every array has one item a token. Spaces and line breaks are not tokens."""
 
+    articles: Sequence[Article]
+    bounds: Ints
+    """Article i's tokens are `bounds[i]:bounds[i + 1]`."""
     folded: str
-    """The article's `text` after NFKC and case folding. A stretch of it is a key."""
+    """The articles' `text` after NFKC and case folding, joined by line breaks. A stretch of it is a key."""
+    offsets: list[int]
+    """Where each article starts in `folded`, and where one more would."""
     hasher: StretchHasher
+    owner: Ints
+    """Which article the token is in."""
     start: Ints
     end: Ints
     """In `folded`."""
@@ -88,8 +103,7 @@ class Tokens:
     glued: Bools
     """Whether no phrase may start or end between this token and the one before: H5N1, 8.1, a person's full name."""
     sentence: Ints
-    title_length: int
-    """How many of the tokens are the title's."""
+    in_title: Bools
 
     def __len__(self) -> int:
         return len(self.start)
@@ -97,11 +111,31 @@ class Tokens:
     def key(self, first: int, last: int) -> str:
         return self.folded[self.start[first] : self.end[last]]
 
+    def places(self, tokens: Ints) -> Ints:
+        """How many tokens of its own article precede each of these."""
+        return tokens - self.bounds[self.owner[tokens]]
+
 
 def tokenise(article: Article, words: HouseWords = NO_HOUSE_WORDS) -> Tokens:
-    normal = normalise(article.text)
-    folded = normal.text.casefold()
-    start, end, context = segment(normal.text)
+    return _tokenise([article], words)
+
+
+def tokenise_in_batches(articles: Iterable[Article], words: HouseWords = NO_HOUSE_WORDS) -> Iterator[Tokens]:
+    batch, characters = [], 0
+    for article in articles:
+        batch.append(article)
+        characters += len(article.title) + len(article.body)
+        if len(batch) == _ARTICLES_AT_ONCE or characters >= _CHARACTERS_AT_ONCE:
+            yield _tokenise(batch, words)
+            batch, characters = [], 0
+    if batch:
+        yield _tokenise(batch, words)
+
+
+def _tokenise(articles: Sequence[Article], words: HouseWords) -> Tokens:
+    texts, source_starts, source_ends = zip(*[normalise(article.text) for article in articles], strict=True)
+    folded, offsets = "\n".join(texts).casefold(), [0, *accumulate(len(text) + 1 for text in texts)]
+    start, end, context = segment(texts)
     codes = code_points(folded)
     scripts = np.zeros(len(codes) + 1, np.uint8)  # the spare item serves as index -1 too
     scripts[:-1] = _SCRIPT[codes]
@@ -119,22 +153,33 @@ def tokenise(article: Article, words: HouseWords = NO_HOUSE_WORDS) -> Tokens:
         start, end, pos, context = keep_whole(words.keep, folded, start, end, pos, context)
         script, before = scripts[start], scripts[start - 1]
 
-    text_start, text_end = normal.starts[start], normal.ends[end - 1]
+    bounds = start.searchsorted(offsets)
+    owner = owners(bounds)
+    # Less `owner`, as the line breaks between articles have no source.
+    text_start, text_end = np.concatenate(source_starts)[start - owner], np.concatenate(source_ends)[end - 1 - owner]
     gap = np.full(len(start), 2)
     gap[1:] = start[1:] - end[:-1]
     adjoins = gap == 0
     glued = adjoins & _ONE_WORD[before, script]
     inner_mark = (pos == Pos.JOINER.value) & (script != Script.MIDDLE_DOT.value)
     glued |= inner_mark
-    glued[1:] |= inner_mark[:-1] | (text_start[1:] < text_end[:-1])  # the latter: two tokens out of one ㍿
+    glued[1:] |= inner_mark[:-1]
+    glued[1:] |= (text_start[1:] < text_end[:-1]) & (owner[1:] == owner[:-1])  # two tokens out of one ㍿
     glued[1:] |= adjoins[1:] & (pos[1:] == Pos.PERSON.value) & (pos[:-1] == Pos.PERSON.value)
     adjoins |= (gap == 1) & (before == Script.SPACE.value) & _SPACE_JOINS[scripts.take(start - 2, mode="wrap"), script]
 
-    full_stop = pos == Pos.FULL_STOP.value
+    stops = np.zeros(len(scripts) + 1, np.uint8)  # how many sentences end just before each character
+    stops[1:] = scripts == Script.LINE_BREAK.value
+    stops[end[pos == Pos.FULL_STOP.value]] += 1
+    sentences = stops.cumsum(dtype=np.intp)
     hasher = StretchHasher(codes)
     return Tokens(
+        articles=articles,
+        bounds=bounds,
         folded=folded,
+        offsets=offsets,
         hasher=hasher,
+        owner=owner,
         start=start,
         end=end,
         text_start=text_start,
@@ -145,8 +190,8 @@ def tokenise(article: Article, words: HouseWords = NO_HOUSE_WORDS) -> Tokens:
         script=script,
         adjoins=adjoins,
         glued=glued,
-        sentence=full_stop.cumsum() - full_stop + (scripts == Script.LINE_BREAK.value).cumsum()[start],
-        title_length=int(text_start.searchsorted(len(article.title))),
+        sentence=sentences[start] - sentences[offsets][owner],
+        in_title=text_start < np.array([len(article.title) for article in articles])[owner],
     )
 
 

@@ -32,7 +32,7 @@ class Example:
     @classmethod
     def of(cls, reading: Reading, candidates: Candidates, chosen: Sequence[int]) -> Self:
         """Tag every mention of the chosen phrases, given best first, that does not overlap a better one."""
-        (words, classes, numbers, slots, phrases), places, firsts, lasts = reading
+        [(words, classes, numbers, slots, phrases)], places, firsts, lasts = reading
         tags = np.zeros(len(places), np.uint8)
         for phrase in chosen:
             own = slice(candidates.bounds[phrase], candidates.bounds[phrase + 1])

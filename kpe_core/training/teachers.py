@@ -61,11 +61,11 @@ def _teach_story(articles: Sequence[Article], background: Background) -> Iterato
         own = sightings(tokens, candidates)
         story.add(candidates.ids, own)
         mentions.add(candidates.ids, (candidates.counts + 2 * own[:, Seen.IN_TITLE])[:, None])
-        members.append((article, tokens, candidates, own))
+        members.append((tokens, candidates, own))
     # A daily column with its boilerplate must not outweigh the news.
     weight = len(members) ** -0.5 if len(members) > 1 else LONE_WEIGHT
 
-    for article, tokens, candidates, own in members:
+    for tokens, candidates, own in members:
         # Count as if the corpus lacked this story, as it will lack tomorrow's. Otherwise a name that few articles
         # have gives the answer away: they are the story.
         shared = story.lookup(candidates.ids)
@@ -76,7 +76,8 @@ def _teach_story(articles: Sequence[Article], background: Background) -> Iterato
         scores = holders**2 * salience * _promise(tokens, candidates, own, shared, seen)
         ranking = (-scores).argsort(kind="stable")
         ranking = ranking[holders[ranking] >= min(len(members), 2)]
-        distinct = Mentions.of(article, tokens, candidates).distinct(ranking.tolist(), NO_HOUSE_WORDS.block)
+        [(_, written)] = Mentions.of(tokens, candidates)
+        distinct = written.distinct(ranking.tolist(), NO_HOUSE_WORDS.block)
         yield Lesson(tokens, candidates, seen, [phrase for phrase, _ in islice(distinct, CONSENSUS_PHRASES)], weight)
 
 

@@ -80,14 +80,16 @@ def extract(
 
 
 class _Events:
-    """Turns an article into its event. Its number in the file is its revision, so a later line wins."""
+    """Turns articles into their events. An article's number in the file is its revision, so a later line wins."""
 
     def __init__(self, method: str, model_path: Path | None, arguments: dict[str, Any]) -> None:
         model = Model.load(model_path) if model_path or method == "bigru-crf" else None
         self.extractor = Extractor(method, model=model, **arguments)
         self._made_by = model.version if model and method == "bigru-crf" else method
 
-    def __call__(self, numbered: Numbered) -> KeyphrasesEvent:
-        number, article = numbered
-        phrases = self.extractor.extract(article)
-        return KeyphrasesEvent(article.id, number, None, self._made_by, article.status != "usable", phrases)
+    def __call__(self, numbered: list[Numbered]) -> list[KeyphrasesEvent]:
+        found = self.extractor.extract_each([article for _, article in numbered])
+        return [
+            KeyphrasesEvent(article.id, number, None, self._made_by, article.status != "usable", phrases)
+            for (number, article), phrases in zip(numbered, found, strict=True)
+        ]

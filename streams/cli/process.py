@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
 import click
 
@@ -18,6 +18,8 @@ from streams.intake.files import Refusal
 if TYPE_CHECKING:
     from kpe_core.analysis import Analyser, Document
     from kpe_core.text.house_words import HouseWords
+
+Line: TypeAlias = tuple[int, Article]
 
 
 @click.command()
@@ -71,15 +73,16 @@ def process(
     )
 
 
-def _analyse(analyser: "Analyser", numbered: tuple[int, Article]) -> "Document | Refusal":
-    line, article = numbered
-    try:
-        return analyser(article)
-    except Exception as error:  # as in the service, one article must not stop the rest
-        return Refusal(line, "analysis_failed", f"the analysis raised {type(error).__name__}")
+def _analyse(analyser: "Analyser", lines: list[Line]) -> "list[Document | Refusal]":
+    return [
+        Refusal(line, "analysis_failed", f"the analysis raised {type(result).__name__}")
+        if isinstance(result, Exception)
+        else result
+        for (line, _), result in zip(lines, analyser.attempt([article for _, article in lines]), strict=True)
+    ]
 
 
-def _worker(model_path: Path | None, words: "HouseWords") -> "Callable[[tuple[int, Article]], Document | Refusal]":
+def _worker(model_path: Path | None, words: "HouseWords") -> "Callable[[list[Line]], list[Document | Refusal]]":
     from kpe_core.analysis import Analyser
     from kpe_core.model.folder import Model
 

@@ -92,19 +92,29 @@ def _serve(pipe: Connection, cluster: Cluster, model_path: Path | None, words: H
     analyser = Analyser(Model.load(model_path), words)
     analyser(Article(id="warm-up", title="市営バスが減便へ"))
 
-    def analyse(record: Message) -> Message | RefusedError:
-        try:
-            return log_message(cluster, analyser(parse_record(record.value, _received_at(record))))
-        except RefusedError as refusal:
-            return refusal
-        except Exception as error:
-            return RefusedError("analysis_failed", crash_report(error))
-
     try:
         while True:
-            pipe.send([analyse(record) for record in pipe.recv()])
+            pipe.send(_analyse(analyser, cluster, pipe.recv()))
     except (EOFError, OSError):
         return
+
+
+def _analyse(analyser: Analyser, cluster: Cluster, records: Sequence[Message]) -> list[Message | RefusedError]:
+    parsed = list(map(_parse, records))
+    documents = iter(analyser.attempt([each for each in parsed if isinstance(each, Article)]))
+    results = (next(documents) if isinstance(each, Article) else each for each in parsed)
+    return [_refusal(each) if isinstance(each, Exception) else log_message(cluster, each) for each in results]
+
+
+def _parse(record: Message) -> Article | Exception:
+    try:
+        return parse_record(record.value, _received_at(record))
+    except Exception as error:
+        return error
+
+
+def _refusal(error: Exception) -> RefusedError:
+    return error if isinstance(error, RefusedError) else RefusedError("analysis_failed", crash_report(error))
 
 
 def _received_at(record: Message) -> datetime:

@@ -12,9 +12,9 @@ from streams import parallel
 ordered_map = partial(parallel.ordered_map, size=lambda _: 500)
 
 
-def slow_square(number):
-    time.sleep(0.001)
-    return number * number, os.getpid()
+def slow_square(numbers):
+    time.sleep(0.001 * len(numbers))
+    return [(number * number, os.getpid()) for number in numbers]
 
 
 def build():
@@ -22,7 +22,7 @@ def build():
 
 
 def build_fatal(parent):
-    return slow_square if os.getpid() == parent else os._exit
+    return slow_square if os.getpid() == parent else lambda _: os._exit(1)
 
 
 def test_results_keep_their_order_across_processes_and_input_is_read_only_a_little_ahead():
@@ -40,10 +40,8 @@ def test_results_keep_their_order_across_processes_and_input_is_read_only_a_litt
 
 
 def test_large_items_go_one_at_a_time():
-    mapped = []
-    results = ordered_map(mapped.append, build, range(50), jobs=1, size=lambda _: 100_000)
-    next(results)
-    assert mapped == [0]
+    results = ordered_map(lambda chunk: [chunk], build, range(50), jobs=1, size=lambda _: 100_000)
+    assert list(results) == [[number] for number in range(50)]
 
 
 @pytest.mark.parametrize("jobs", [1, 3])

@@ -60,8 +60,14 @@ def test_refusals_and_embargoes_are_reported_and_the_rest_go_on():
 
 
 def test_an_article_that_crashes_the_analysis_is_refused(monkeypatch):
-    analyse = Analyser.__call__
-    monkeypatch.setattr(Analyser, "__call__", lambda self, article: analyse(self, {"a": article}[article.id]))
+    analyse = Analyser.from_tokens
+
+    def crashing_on_b(self, tokens):
+        if any(article.id == "b" for article in tokens.articles):
+            raise KeyError
+        return analyse(self, tokens)
+
+    monkeypatch.setattr(Analyser, "from_tokens", crashing_on_b)
     result = kpe("process", input=lines(ARTICLE | {"id": "b"}, ARTICLE))
     assert (result.exit_code, list(final_keyphrases(result.stdout))) == (1, ["a"])
     assert "line 1: the analysis raised KeyError (analysis_failed)" in result.stderr

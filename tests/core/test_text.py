@@ -50,7 +50,7 @@ def phrases(body, title="", words=NO_HOUSE_WORDS):
     article = Article(id="a", title=title, body=body)
     tokens = tokenise(article, words)
     candidates = find_candidates(tokens)
-    mentions = Mentions.of(article, tokens, candidates)
+    [(_, mentions)] = Mentions.of(tokens, candidates)
     found = [mentions.keyphrase(at, key_of(mentions.spelling(at)), 0) for at in range(len(candidates))]
     assert [id_of(phrase.key) for phrase in found] == candidates.ids.tolist()
     return {phrase.text: phrase for phrase in found}

@@ -71,7 +71,7 @@ def test_word_graphs_match_their_definitions(method, sentences, window, damping)
 
 
 def topics_of(sentences, **parameters):
-    _, tokens = from_tagged(sentences, HouseWords())
+    tokens = from_tagged(sentences, HouseWords())
     topics = TopicRank(candidates="runs", **parameters).topics(tokens)
     members = defaultdict(list)
     for topic, first, last in zip(topics.of, *first_mentions(topics.phrases), strict=True):

@@ -24,7 +24,8 @@ def analyse(model, article):
 def best(model, article, count=5):
     tokens, candidates, seen = analyse(model, article)
     probabilities = model.tagger.probabilities(tokens, candidates, seen)
-    phrases = Mentions.of(article, tokens, candidates).best(probabilities, count, NO_HOUSE_WORDS.block)
+    [(_, mentions)] = Mentions.of(tokens, candidates)
+    phrases = mentions.best(probabilities, count, NO_HOUSE_WORDS.block)
     return [phrase.text for phrase in phrases]
 
 

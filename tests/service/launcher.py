@@ -18,14 +18,15 @@ def poison():
     from kpe_core.analysis import Analyser, Document
     from kpe_core.linking.linker import Linker
 
-    analyse, apply = Analyser.__call__, Linker.apply
+    analyse, apply = Analyser.from_tokens, Linker.apply
 
-    def analysing(self, article):
-        if article.id == "raises":
-            raise KeyError(article.body)
-        if article.id == "dies":
-            os.kill(os.getpid(), signal.SIGKILL)
-        return analyse(self, article)
+    def analysing(self, tokens):
+        for article in tokens.articles:
+            if article.id == "raises":
+                raise KeyError(article.body)
+            if article.id == "dies":
+                os.kill(os.getpid(), signal.SIGKILL)
+        return analyse(self, tokens)
 
     def linking(self, item, position, now):
         step = apply(self, item, position, now)  # First, so that the linker's memory is spoilt.
@@ -33,7 +34,7 @@ def poison():
             raise KeyError(item.article.body)
         return step
 
-    Analyser.__call__, Linker.apply = analysing, linking
+    Analyser.from_tokens, Linker.apply = analysing, linking
 
 
 def signal_at(name, when, number, target):
