@@ -11,7 +11,6 @@ from benchmarks.linking import recall
 from benchmarks.running import REPEATS
 from benchmarks.synthetic import Feed
 from benchmarks.worker import PACE, percentiles, running
-from kpe_core.linking.vector_index import rebuild_due
 from streams.redis_store import RedisStore
 from tests.servers import Kafka, Redis
 

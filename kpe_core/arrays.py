@@ -1,6 +1,6 @@
 """The array types that the package passes around, and a few idioms on them."""
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Ids: TypeAlias = NDArray[np.uint32]
 """Hashes of keys. Words and phrases are compared by these, so that few strings are ever made."""
+Item = TypeVar("Item", bound=np.integer[Any])
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
@@ -27,6 +28,15 @@ def find(ascending: Ids, wanted: Ids) -> tuple[Ints, Bools]:
     """For each wanted id, a valid index into `ascending`, which is not empty, and whether the id is there."""
     at = ascending[:-1].searchsorted(wanted)
     return at, ascending[at] == wanted
+
+
+def distinct(values: NDArray[Item]) -> tuple[NDArray[Item], Ints]:
+    """`np.unique` with its inverse, in half the time on arrays as short as ours."""
+    ascending = np.sort(values)
+    new = np.ones(len(values), bool)
+    np.not_equal(ascending[1:], ascending[:-1], out=new[1:])
+    unique = ascending[new]
+    return unique, unique.searchsorted(values)
 
 
 def unit(vector: Floats) -> Floats:

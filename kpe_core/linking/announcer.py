@@ -8,7 +8,7 @@ from kpe_core.events import Event, KeyphrasesEvent, RelatedEvent, StoryEvent
 from kpe_core.linking.journal import Journal
 from kpe_core.linking.ledger import Ledger
 from kpe_core.linking.render import keyphrases_event, related_event
-from kpe_core.linking.rows import HISTORIES, OWED, Owed
+from kpe_core.linking.rows import OWED, Owed
 from kpe_core.linking.stories import Stories
 from kpe_core.linking.window import Window
 
@@ -85,12 +85,12 @@ class Announcer:
         return story.event
 
     def _retraction(self, kind: type[Event], article_id: str, revision: int | None) -> Event | None:
-        history = self._ledger.histories.get(article_id)
-        if not history or not history.current or history.current.status == "usable":
+        history = self._ledger.history(article_id)
+        if not history.current or history.current.status == "usable":
             return None  # it has expired since it was owed
         if revision:
             history.retraction_revision = revision
-            self._journal.put(HISTORIES, article_id, history)
+            self._ledger.save(history)
         if not history.retraction_revision:
             return None  # it was withdrawn while under embargo
         if kind is RelatedEvent:

@@ -7,7 +7,7 @@ from sys import intern
 import numpy as np
 
 from kpe_core.analysis import Document
-from kpe_core.arrays import Bools, Floats, Ids, find
+from kpe_core.arrays import Bools, Floats, Ids, distinct, find
 from kpe_core.events import StoryPhrase
 from kpe_core.linking.frequencies import Frequencies
 from kpe_core.linking.rows import Entry, Pick, rounded
@@ -24,7 +24,7 @@ class Consensus:
         self, entries: Sequence[Entry], documents: Sequence[Document], size: int, frequencies: Frequencies
     ) -> None:
         """`entries` and `documents` are those that speak for a story of `size` articles."""
-        self._ids, places = np.unique(np.concatenate([document.ids for document in documents]), return_inverse=True)
+        self._ids, places = distinct(np.concatenate([document.ids for document in documents]))
         holders = np.bincount(places)
         speakers = len(documents)
 

@@ -11,14 +11,14 @@ from kpe_core.linking.store import Changes, Posting, Store, Table
 
 T = TypeVar("T")
 
-_CACHED_DOCUMENTS = 8192  # news follows up what is recent, so most revisions need no round trip
+_CACHED_BYTES = 48 << 20  # news follows up what is recent, so most revisions need no round trip
 
 
 class Journal:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._changes = Changes()
-        self._documents: FIFOCache[str, Document] = FIFOCache(_CACHED_DOCUMENTS)
+        self._documents: FIFOCache[str, Document] = FIFOCache(_CACHED_BYTES, _rough_bytes)
 
     def take(self) -> Changes:
         changes, self._changes = self._changes, Changes()
@@ -63,6 +63,12 @@ class Journal:
         if lost := [key for key, row in rows.items() if row is None]:
             raise StateLostError(f"the store has lost {table.name} row {lost[0]!r}")
         return cast(dict[str, T], rows)
+
+
+def _rough_bytes(document: Document) -> int:
+    article = document.article
+    anchors = sum(map(len, article.anchors.values()))
+    return 2500 + 2 * len(article.text) + 13 * len(document.ids) + 8 * len(document.starts) + 150 * anchors
 
 
 class StateLostError(RuntimeError):

@@ -9,7 +9,7 @@ from kpe_core.analysis import Document
 from kpe_core.article import in_japan
 from kpe_core.linking.journal import Journal
 from kpe_core.linking.rows import HELD, HISTORIES, History, Version
-from kpe_core.packing import pack
+from kpe_core.packing import pack, unpack
 
 Verdict: TypeAlias = Literal["published", "corrected", "repeated", "superseded", "embargoed", "withdrawn"]
 
@@ -60,11 +60,17 @@ class Ledger:
     def __init__(self, journal: Journal, remembered: int) -> None:
         self._journal = journal
         self._remembered = remembered
-        self.histories = {history.id: history for history in journal.store.scan(HISTORIES)}
-        self._expired = deque(sorted((h.position, h.id) for h in self.histories.values() if h.expired))
-        self._embargoes = {
-            h.id: h.held.embargo_until.timestamp() for h in self.histories.values() if h.held and h.held.embargo_until
-        }
+        self._histories: dict[str, bytes] = {}
+        """Packed, in which form they take a third of the memory."""
+        self._embargoes: dict[str, float] = {}
+        expired = []
+        for history in journal.store.scan(HISTORIES):
+            self._histories[history.id] = pack(history)
+            if history.expired:
+                expired.append((history.position, history.id))
+            if history.held and history.held.embargo_until:
+                self._embargoes[history.id] = history.held.embargo_until.timestamp()
+        self._expired = deque(sorted(set(expired)))
         self._releases = sorted((time, id_) for id_, time in self._embargoes.items())
         self._obsolete: list[str] = []
 
@@ -72,20 +78,33 @@ class Ledger:
     def held(self) -> int:
         return len(self._embargoes)
 
+    def history(self, article_id: str) -> History:
+        """A copy, which is blank for an unknown id."""
+        packed = self._histories.get(article_id)
+        return unpack(packed, History) if packed else History(article_id)
+
+    def save(self, history: History) -> None:
+        self._histories[history.id] = pack(history)
+        self._journal.put(HISTORIES, history.id, history)
+
     def take_obsolete(self) -> list[str]:
         """The log keys of the versions that have ceased to count."""
         obsolete, self._obsolete = self._obsolete, []
         return obsolete
 
     def never_released(self, article_id: str) -> bool:
-        history = self.histories.get(article_id)
-        return bool(history and history.held and not history.current)
+        history = self.history(article_id)
+        return bool(history.held and not history.current)
 
     def judge(self, document: Document, now: float) -> Verdict:
         """Record a version's arrival, and say what should be done about it."""
+        history = self.history(document.article.id)
+        verdict = self._judge(history, document, now)
+        self.save(history)
+        return verdict
+
+    def _judge(self, history: History, document: Document, now: float) -> Verdict:
         arriving = version_of(document)
-        history = self.histories.setdefault(document.article.id, History(document.article.id))
-        self._journal.put(HISTORIES, history.id, history)
         current, held = history.current, history.held
         if held and arriving.log_key == held.log_key:
             return "embargoed"
@@ -121,25 +140,26 @@ class Ledger:
         return self._releases[0][1] if self._releases and self._releases[0][0] <= now else None
 
     def release(self, article_id: str) -> tuple[Document, Verdict]:
-        history = self.histories[article_id]
+        history = self.history(article_id)
         document, version = self._journal.held_document(article_id), history.held
         assert version
         self._end_hold(history)
-        self._journal.put(HISTORIES, history.id, history)
-        return document, self._install(history, version)
+        verdict = self._install(history, version)
+        self.save(history)
+        return document, verdict
 
     def expire(self, article_id: str, position: int) -> None:
-        history = self.histories[article_id]
+        history = self.history(article_id)
         assert history.current
         history.expired, history.position = True, position
         self._obsolete.append(history.current.log_key)
-        self._journal.put(HISTORIES, article_id, history)
-        self._expired.append((position, article_id))
+        self.save(history)
+        self._expired.append((position, history.id))
         while len(self._expired) > self._remembered:
             position, article_id = self._expired.popleft()
-            oldest = self.histories.get(article_id)
-            if oldest and oldest.expired and oldest.position == position and not oldest.held:
-                del self.histories[article_id]
+            oldest = self.history(article_id)
+            if oldest.expired and oldest.position == position and not oldest.held:
+                del self._histories[article_id]
                 self._journal.put(HISTORIES, article_id, None)
 
     def _install(self, history: History, version: Version) -> Verdict:

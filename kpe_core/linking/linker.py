@@ -27,6 +27,7 @@ Outcome: TypeAlias = Verdict | Literal["edited", "tick"]
 QUIET_SECONDS = 30
 """How long a large story must be unchanged before ticks bring all its members up to date."""
 _REST_SECONDS = 5
+_BUSY_SECONDS, _PAUSE_SECONDS = 1, 0.1  # while articles are coming, catching up leaves most of the time to them
 _RELEASES_A_TICK = 32
 _OWED_A_TICK = 256
 _EXPIRIES_A_STEP = 64
@@ -69,7 +70,7 @@ class Linker:
         self._orders = Orders(window, journal, words.block)
         self._announcer = Announcer(window, stories, self._ledger, journal, model.version)
         self._reviser = Reviser(window, search, stories, self._orders, self._announcer, journal, settings)
-        self._last_arrival = 0.0
+        self._last_arrival = self._last_tick = 0.0
 
     @property
     def position(self) -> int:
@@ -116,9 +117,10 @@ class Linker:
 
     def wants_tick(self, now: float) -> bool:
         quiet = now - next(iter(self._reviser.behind.values()), now) >= QUIET_SECONDS
+        spare_time = now - self._last_arrival >= _BUSY_SECONDS or now - self._last_tick >= _PAUSE_SECONDS
         unenforced = self._progress.blocked != self._orders.blocked.keys
         overdue = self.window.overdue(at_rest=now - self._last_arrival >= _REST_SECONDS)
-        return bool(quiet or unenforced or overdue or self._announcer.owed or self._ledger.due(now))
+        return bool((quiet and spare_time) or unenforced or overdue or self._announcer.owed or self._ledger.due(now))
 
     def mute_until(self, position: int) -> None:
         """Replay the log up to here without events. Ticks then republish whatever the replay touched."""
@@ -172,8 +174,9 @@ class Linker:
 
     def _expire(self, position: int, at_rest: bool) -> None:
         """Leaving the window is no news: the article is still on the site, and its events stand."""
+        room = self.window.room_to_make()
         for _ in range(_EXPIRIES_A_STEP):
-            if not (entry := self.window.overdue(at_rest)):
+            if not (entry := self.window.overdue(at_rest, room)):
                 return
             self._take_out(entry)
             self._ledger.expire(entry.id, position)
@@ -182,6 +185,7 @@ class Linker:
                 self._reviser.behind.pop(entry.story_id, None)
 
     def _tick(self, now: float, muted: bool) -> None:
+        self._last_tick = now
         for _ in range(_RELEASES_A_TICK):
             if not (article_id := self._ledger.due(now)):
                 break

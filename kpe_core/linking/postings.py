@@ -1,17 +1,27 @@
 """Which articles have each key phrase: the search that dense vectors cannot do, as they lose names."""
 
-import numpy as np
+from collections.abc import Collection
+from functools import lru_cache
 
-from kpe_core.arrays import Floats, Ids
+import numpy as np
+from numpy.typing import NDArray
+
+from kpe_core.arrays import Floats, Ids, distinct
 from kpe_core.linking.rows import Entry
 
-POSTING = np.dtype([("serial", "<i8"), ("phrase", "<u4"), ("weight", "<f4")])
 _KEY_TERMS = 24
 _FOCUS_WEIGHT = 1.5
-_BUCKET_SHIFT = 12
 _LATEST = 72  # a search reads only so many postings of a bucket, which keeps its cost flat as the window fills
 
+# A posting is one integer: the serial, then the bits of the phrase that its bucket does not tell, then the weight.
+_BYTES = 8
+_PHRASE_BITS = _WEIGHT_BITS = 12
+_SERIAL_SHIFT = _PHRASE_BITS + _WEIGHT_BITS
+_PHRASE_MASK, _WEIGHT_MASK = (1 << _PHRASE_BITS) - 1, (1 << _WEIGHT_BITS) - 1
+_WEIGHT_STEPS = _WEIGHT_MASK / (1 + _FOCUS_WEIGHT)
 
+
+@lru_cache(1)  # an arrival is searched for, and then added
 def key_terms(entry: Entry) -> tuple[Ids, Floats]:
     """The ids of an article's heaviest phrases, and their weights."""
     weights = entry.weights.astype(np.float32) + _FOCUS_WEIGHT * entry.focus.astype(np.float32)
@@ -22,9 +32,21 @@ def key_terms(entry: Entry) -> tuple[Ids, Floats]:
 class Postings:
     """Most phrases are in one article. So those with the same top bits share a bucket, rather than have one each."""
 
-    def __init__(self) -> None:
-        self.buckets = [b""] * (1 << 32 - _BUCKET_SHIFT)
-        """POSTING records in order of arrival."""
+    def __init__(self, entries: Collection[Entry]) -> None:
+        self.buckets = [b""] * (1 << 32 - _PHRASE_BITS)
+        """Postings in order of arrival."""
+        size, count = _KEY_TERMS * len(entries), 0
+        terms, weights, serials = np.empty(size, np.uint32), np.empty(size, np.float32), np.empty(size, np.uint64)
+        for entry in entries:
+            own_terms, own_weights = key_terms(entry)
+            own = slice(count, count := count + len(own_terms))
+            terms[own], weights[own], serials[own] = own_terms, own_weights, entry.serial
+        postings, buckets = _postings(serials[:count], terms[:count], weights[:count]), terms[:count] >> _PHRASE_BITS
+        del terms, weights, serials
+        postings, sizes = postings[buckets.argsort(kind="stable")], np.bincount(buckets)
+        ends = sizes.cumsum().data
+        for bucket in sizes.nonzero()[0].data:
+            self.buckets[bucket] = postings[ends[bucket] - sizes.item(bucket) : ends[bucket]].tobytes()
 
     def add(self, entry: Entry) -> None:
         for bucket, record in _records(entry):
@@ -34,27 +56,33 @@ class Postings:
         for bucket, record in _records(entry):
             posted = self.buckets[bucket]
             at = posted.index(record)
-            while at % POSTING.itemsize:
+            while at % _BYTES:
                 at = posted.index(record, at + 1)
-            self.buckets[bucket] = posted[:at] + posted[at + POSTING.itemsize :]
+            self.buckets[bucket] = posted[:at] + posted[at + _BYTES :]
 
     def closest(self, entry: Entry, count: int) -> list[int]:
         """The serials of the articles that share the most weight of key phrases with this one."""
         terms, weights = key_terms(entry)
-        latest = [self.buckets[bucket][-_LATEST * POSTING.itemsize :] for bucket in (terms >> _BUCKET_SHIFT).tolist()]
-        posted = np.frombuffer(b"".join(latest), POSTING)
-        asker = np.arange(len(terms)).repeat([len(each) // POSTING.itemsize for each in latest])
-        same = posted["phrase"] == terms[asker]
-        serials, places = np.unique(posted["serial"][same], return_inverse=True)
+        latest = [self.buckets[bucket][-_LATEST * _BYTES :] for bucket in (terms >> _PHRASE_BITS).tolist()]
+        posted = np.frombuffer(b"".join(latest), np.uint64)
+        asker = np.arange(len(terms)).repeat([len(each) // _BYTES for each in latest])
+        same = ((posted >> _WEIGHT_BITS) ^ terms[asker]) & _PHRASE_MASK == 0
+        posted = posted[same]
+        serials, places = distinct(posted >> _SERIAL_SHIFT)
         if len(serials) > count:
-            products = (posted["weight"] * weights[asker])[same]
+            products = (posted & _WEIGHT_MASK) * weights[asker[same]]
             serials = serials[np.bincount(places, products).argsort(kind="stable")[-count:]]
         found: list[int] = serials.tolist()
         return found
 
 
+def _postings(serials: int | NDArray[np.uint64], terms: Ids, weights: Floats) -> NDArray[np.uint64]:
+    rest = (terms & _PHRASE_MASK) << _WEIGHT_BITS | (weights * _WEIGHT_STEPS).astype(np.uint32)
+    postings: NDArray[np.uint64] = rest.astype(np.uint64) | serials << _SERIAL_SHIFT
+    return postings
+
+
 def _records(entry: Entry) -> "zip[tuple[int, bytes]]":
     terms, weights = key_terms(entry)
-    records = np.empty(len(terms), POSTING)
-    records["serial"], records["phrase"], records["weight"] = entry.serial, terms, weights
-    return zip((terms >> _BUCKET_SHIFT).tolist(), records.view(f"V{POSTING.itemsize}").tolist(), strict=True)
+    records = _postings(entry.serial, terms, weights).view(f"V{_BYTES}")
+    return zip((terms >> _PHRASE_BITS).tolist(), records.tolist(), strict=True)

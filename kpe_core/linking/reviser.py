@@ -18,7 +18,7 @@ from kpe_core.linking.window import Window
 WHOLE_STORY = 16
 """A story up to this size is revised whole at each change. A larger one revises about this many, and falls behind."""
 _TURN_ON_CHANGE = 4
-_TURN_ON_TICK = 128
+_TURN_ON_TICK = 32  # an article that comes during a tick waits for it
 
 
 class Reviser:

@@ -145,6 +145,9 @@ class History(Row):
     """In the log, of its expiry."""
     retraction_revision: int = 0
 
+    def __post_init__(self) -> None:
+        self.id = intern(self.id)
+
 
 class Owed(Struct, array_like=True, frozen=True):
     """A subject that changed during a rebuild, and has yet to be republished."""

@@ -1,55 +1,66 @@
-"""Nearest vectors: an Annoy index of the older ones, and an exact buffer of those that came since."""
+"""Nearest vectors: Annoy indexes of the older ones, and an exact buffer of those that came since.
+
+Annoy can neither add nor remove. So the index is in segments, and a rebuild takes only the newest and any that is
+half gone. Its time and memory are then the same however large the window.
+"""
 
 import time
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from annoy import AnnoyIndex
 
 from kpe_core.arrays import Floats, Ints
 
+FULL_SEGMENT = 32_768
 _TREES = 6
 _SEARCHED_NODES = 400
 _SMALLEST_REBUILD = 1024
-_REBUILD_SHARE = 16  # rebuilding when the buffer is this fraction of the index keeps the cost per article flat
+_REBUILD_SHARE = 16  # rebuilding when the buffer is this fraction of its segment keeps the cost per article flat
 
-
-def rebuild_due(indexed: int) -> int:
-    """How long the buffer grows before an index of this size is rebuilt."""
-    return max(_SMALLEST_REBUILD, indexed // _REBUILD_SHARE)
+Row: TypeAlias = tuple[int, list[float]]
+"""A serial and its vector."""
 
 
 @dataclass
-class _Built:
+class _Segment:
     annoy: AnnoyIndex
-    vectors: Floats
     serials: Ints
     built_at: float
 
 
+class _Rebuilt(NamedTuple):
+    segments: list[_Segment]
+    purged: set[int]
+
+
 class VectorIndex:
-    """A new index is built on a thread, and takes over a fixed number of arrivals later.
+    """A new segment is built on a thread, and takes over a fixed number of arrivals later.
 
     So results do not depend on how fast the thread ran.
     """
 
     def __init__(self, serials: Ints, vectors: Floats) -> None:
-        self._built = _build(vectors, serials) if len(serials) >= _SMALLEST_REBUILD else None
-        skip = len(serials) if self._built else 0
-        self._vectors, self._serials = vectors[skip:].copy(), serials[skip:].copy()
-        self.buffered = len(self._serials)
+        self._segments: list[_Segment] = []
+        while len(serials) >= _SMALLEST_REBUILD:
+            self._segments.append(_build(_rows(serials[:FULL_SEGMENT], vectors), vectors.shape[1]))
+            serials, vectors = serials[FULL_SEGMENT:], vectors[FULL_SEGMENT:]
+        self._vectors, self._serials = vectors.copy(), serials.copy()
+        self.buffered = len(serials)
         self._removed: set[int] = set()
         self._builder = ThreadPoolExecutor(1, thread_name_prefix="annoy")
-        self._building: tuple[Future[_Built], int, set[int]] | None = None
+        self._building: tuple[Future[_Rebuilt], int] | None = None
 
     @property
     def indexed(self) -> int:
-        return len(self._built.serials) if self._built else 0
+        return sum(len(segment.serials) for segment in self._segments)
 
     @property
     def built_at(self) -> float | None:
-        return self._built.built_at if self._built else None
+        return self._segments[-1].built_at if self._segments else None
 
     def add(self, serial: int, vector: Floats) -> None:
         if self.buffered == len(self._serials):
@@ -59,62 +70,78 @@ class VectorIndex:
         self._vectors[self.buffered], self._serials[self.buffered] = vector, serial
         self.buffered += 1
 
-        due = rebuild_due(self.indexed)
+        newest = len(self._segments[-1].serials) if self._segments else 0
+        due = max(_SMALLEST_REBUILD, newest // _REBUILD_SHARE * (newest < FULL_SEGMENT))
         if not self._building and self.buffered >= due:
-            removed = set(self._removed)
-            buffer = self._vectors[: self.buffered].copy(), self._serials[: self.buffered].copy()
-            self._building = self._builder.submit(_rebuild, self._built, *buffer, removed), self.buffered, removed
+            buffer = self._serials[: self.buffered].copy(), self._vectors[: self.buffered].copy()
+            self._building = self._builder.submit(_rebuild, self._segments, *buffer, set(self._removed)), self.buffered
         elif self._building and self.buffered >= self._building[1] + due // 2:
-            future, taken, removed = self._building
-            self._built, self._building = future.result(), None
+            (future, taken), self._building = self._building, None
+            self._segments, purged = future.result()
             self._vectors, self._serials = self._vectors[taken:].copy(), self._serials[taken:].copy()
             self.buffered -= taken
-            self._removed -= removed
+            self._removed -= purged
 
     def remove(self, serial: int) -> None:
         self._removed.add(serial)
 
     def nearest(self, vector: Floats, count: int) -> list[int]:
         """The serials of about `count` close vectors."""
-        cosines, serials = self._vectors[: self.buffered] @ vector, self._serials[: self.buffered]
-        if self._built:
-            rows = self._built.annoy.get_nns_by_vector(vector.tolist(), count, _SEARCHED_NODES)
-            cosines = np.concatenate((cosines, self._built.vectors[rows] @ vector))
-            serials = np.concatenate((serials, self._built.serials[rows]))
-        if len(serials) > count:
-            serials = serials[cosines.argpartition(-count)[-count:]]
-        return [serial for serial in serials.tolist() if serial not in self._removed]
+        cosines = self._vectors[: self.buffered] @ vector
+        rows = cosines.argpartition(-count)[-count:] if self.buffered > count else slice(self.buffered)
+        # Between unit vectors, the squared distance is 2 - 2 cos.
+        found = list(zip((2 - 2 * cosines[rows]).tolist(), self._serials[rows].tolist(), strict=True))
+        wanted = vector.tolist()
+        for segment in self._segments:
+            near = segment.annoy.get_nns_by_vector(wanted, count, _SEARCHED_NODES // len(self._segments) + 1, True)
+            found += [(distance**2, segment.serials.item(row)) for row, distance in zip(*near, strict=True)]
+        return [serial for _, serial in sorted(found) if serial not in self._removed][:count]
 
     def close(self) -> None:
         self._builder.shutdown()
 
 
-def _rebuild(old: _Built | None, vectors: Floats, serials: Ints, removed: set[int]) -> _Built:
-    if old:
-        vectors = np.concatenate((old.vectors, vectors), dtype=np.float16)
-        serials = np.concatenate((old.serials, serials))
-    live = ~np.isin(serials, list(removed))
-    return _build(vectors[live], serials[live])
+def _rebuild(segments: list[_Segment], serials: Ints, vectors: Floats, removed: set[int]) -> _Rebuilt:
+    """Put the buffer in a segment, with what is left of those that are not full or half gone."""
+    gone = np.fromiter(removed, np.int64, len(removed))
+    kept: list[_Segment] = []
+    replaced: list[_Segment] = []
+    for segment in segments:
+        size = len(segment.serials)
+        (kept if size >= FULL_SEGMENT and 2 * np.isin(segment.serials, gone).sum() < size else replaced).append(segment)
+
+    def rows() -> Iterator[Row]:
+        for segment in replaced:
+            for row, serial in enumerate(segment.serials.data):
+                yield serial, segment.annoy.get_item_vector(row)
+        yield from _rows(serials, vectors)
+
+    new = _build((row for row in rows() if row[0] not in removed), vectors.shape[1])
+    purged = gone[np.isin(gone, np.concatenate([serials, *(segment.serials for segment in replaced)]))]
+    return _Rebuilt([*kept, new], set(purged.tolist()))
 
 
-def _build(vectors: Floats, serials: Ints) -> _Built:
-    vectors = vectors.astype(np.float16, copy=False)
-    annoy = AnnoyIndex(vectors.shape[1], "angular")
+def _rows(serials: Ints, vectors: Floats) -> Iterator[Row]:
+    return ((serial, vectors[row].tolist()) for row, serial in enumerate(serials.data))
+
+
+def _build(rows: Iterable[Row], size: int) -> _Segment:
+    annoy, serials = AnnoyIndex(size, "angular"), []
     annoy.set_seed(0)
-    for row, vector in enumerate(vectors):
-        annoy.add_item(row, vector.tolist())
+    for row, (serial, vector) in enumerate(rows):
+        annoy.add_item(row, vector)
+        serials.append(serial)
         if row % 128 == 0:
             time.sleep(0)  # hand the GIL back to the stream; the build itself runs without it
     annoy.build(_TREES, n_jobs=1)
-    _check(annoy, vectors)
-    return _Built(annoy, vectors, serials, time.time())
+    _check(annoy, len(serials))
+    return _Segment(annoy, np.array(serials, np.int64), time.time())
 
 
-def _check(annoy: AnnoyIndex, vectors: Floats) -> None:
+def _check(annoy: AnnoyIndex, size: int) -> None:
     """Some compilers yield an Annoy that answers with one neighbour, whatever it is asked."""
-    if len(vectors):
-        probe = vectors[np.abs(vectors[:100]).sum(axis=1).argmax()].astype(np.float32)
-        found = annoy.get_nns_by_vector(probe.tolist(), 5, _TREES * len(vectors))
+    if probe := next(filter(any, map(annoy.get_item_vector, range(size))), None):
+        found = [annoy.get_item_vector(row) for row in annoy.get_nns_by_vector(probe, 5, _TREES * size)]
         # The vectors are of unit length, so exact search would find the probe itself.
-        if len(found) < min(5, len(vectors)) or (vectors[found] @ probe).max() < probe @ probe - 1e-3:
+        if len(found) < min(5, size) or np.dot(found, probe).max() < 1 - 1e-3:
             raise RuntimeError("Annoy disagrees with exact search; reinstall it with ANNOY_COMPILER_ARGS='-O2'")

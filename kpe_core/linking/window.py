@@ -20,6 +20,7 @@ LONGEST_HALF_LIFE, _SHORTEST_HALF_LIFE = 70, 3
 """Days in which similarity fades by about half. Between the two, it is the time that 240 articles take to come."""
 GRACE = 5000
 """Arrivals for which an article stays in a busy window, however old it is."""
+_SHED_SHARE, _MOST_SHED = 10_000, 20
 _CLOCK_ARRIVALS = 41
 _HALF_LIFE_SPREADS = 12  # the middle half of those arrivals is 20 articles
 
@@ -36,8 +37,8 @@ class Window:
         """By serial."""
         self.copies: dict[str, list[Entry]] = {}
         self.frequencies = Frequencies(model.background)
-        self.postings = Postings()
         self._ages: list[tuple[float, int, str]] = []
+        self._encoded: tuple[Entry, Floats] | None = None
         self._read_clock()
         originals = [entry for entry in self.entries.values() if not entry.copy_of]
         vectors = np.empty((len(originals), self.encoder.size), np.float32)
@@ -45,6 +46,7 @@ class Window:
             vectors[row] = self.vector(entry)
         with ThreadPoolExecutor(1) as thread:  # Annoy builds without the GIL
             index = thread.submit(VectorIndex, np.array([entry.serial for entry in originals], np.int64), vectors)
+            self.postings = Postings(originals)
             for entry in self.entries.values():
                 self._enrol(entry)
         self.vectors = index.result()
@@ -72,7 +74,9 @@ class Window:
         )
 
     def vector(self, entry: Entry) -> Floats:
-        return self.encoder.encode(entry.ids, entry.weights)
+        if not self._encoded or self._encoded[0] is not entry:  # an arrival is searched for, and then added
+            self._encoded = entry, self.encoder.encode(entry.ids, entry.weights)
+        return self._encoded[1]
 
     def _read_clock(self) -> None:
         """Tell the feed's time and pace from the middle of its last arrivals, so that an absurd date moves neither.
@@ -91,6 +95,7 @@ class Window:
         self._journal.save(entry)
         self._enrol(entry)
         if not entry.copy_of:
+            self.postings.add(entry)
             self.vectors.add(entry.serial, self.vector(entry))
 
     def remove(self, entry: Entry) -> None:
@@ -111,8 +116,13 @@ class Window:
             copy.copy_of = None if copy is copies[0] else copies[0].id
             self.add(copy)
 
-    def overdue(self, at_rest: bool) -> Entry | None:
-        """The oldest article, if the window is too full or too long for it.
+    def room_to_make(self) -> int:
+        """A large window that is full sheds a few articles at a time, which spares most arrivals that work."""
+        limit = self._settings.window_articles
+        return min(limit // _SHED_SHARE, _MOST_SHED) if len(self.entries) > limit else 0
+
+    def overdue(self, at_rest: bool, room: int = 0) -> Entry | None:
+        """The oldest article, if the window is too long for it, or too full to leave `room`.
 
         An archive comes only roughly in order, so age alone waits for a rest, or for many more arrivals.
         """
@@ -121,7 +131,7 @@ class Window:
             entry = self.entries.get(article_id)
             if entry and entry.serial == serial:
                 too_old = time < self._start and (at_rest or self._progress.arrivals - serial >= GRACE)
-                return entry if too_old or len(self.entries) > self._settings.window_articles else None
+                return entry if too_old or len(self.entries) + room > self._settings.window_articles else None
             heapq.heappop(self._ages)
         return None
 
@@ -132,4 +142,3 @@ class Window:
             return
         self.originals[entry.serial] = entry
         self.frequencies.count(entry.ids, +1)
-        self.postings.add(entry)

@@ -234,7 +234,11 @@ class FencedSender(Sender):
     """The one sender of a consumer group. Once a newer one has been made, Kafka takes nothing more from this one."""
 
     def __init__(self, cluster: Cluster, name: str, group: Group) -> None:
-        extra: dict[str, Any] = {"transactional.id": cluster.name(name), "transaction.timeout.ms": 30_000}
+        extra: dict[str, Any] = {
+            "transactional.id": cluster.name(name),
+            "transaction.timeout.ms": 30_000,
+            "retry.backoff.ms": 2,  # It doubles with each retry, up to a second.
+        }
         super().__init__(cluster, **extra)
         self._group = group.identity()
         with self.explained(self._producer):
@@ -244,8 +248,10 @@ class FencedSender(Sender):
         """Send the messages and commit the group's offset, both or neither. After a failure, make a new sender."""
         with self.explained(self._producer):
             self._producer.begin_transaction()
-            offsets = self.send(messages)
+            # The first request is refused while Kafka is still closing the last transaction. This one is then tried
+            # again after `retry.backoff.ms`, where a message would wait 20 ms.
             self._producer.send_offsets_to_transaction([consumed], self._group, SEND_PATIENCE)
+            offsets = self.send(messages)
             self._producer.commit_transaction(SEND_PATIENCE)
         return offsets
 

@@ -110,7 +110,10 @@ class Writer:
         """Link the records up to offset `end`. With none, see to what an idle writer must."""
         if end < self.offset or (records and records[0].offset < self.offset):
             raise ReloadError("the log has gone backwards")
-        if end > self.offset:
+        if records and all(record.value is None for record in records):
+            # In a full window each article brings a tombstone. The next batch, even an empty one, steps over them.
+            self._stage.metrics.finished("link", len(records))
+        elif end > self.offset:
             self._link(records, end)
         elif self._wants_tick():
             self._publish(tick=True)

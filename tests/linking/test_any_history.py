@@ -10,7 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from kpe_core.linking.frequencies import Frequencies
 from kpe_core.linking.inputs import Detach, Unlink
-from kpe_core.linking.postings import POSTING, key_terms
+from kpe_core.linking.postings import Postings
 from kpe_core.linking.rows import DOCUMENTS, ENTRIES, STORIES
 from tests.linking.newsroom import Newsroom, model, sample
 
@@ -113,9 +113,10 @@ class AnyHistory(RuleBasedStateMachine):
         shown = Counter(pick.id >> 10 for entry in entries for pick in entry.shown)
         assert window.frequencies.shown.of(self.ever).tolist() == [shown[id_] for id_ in (self.ever >> 10).tolist()]
 
-        posted = np.frombuffer(b"".join(filter(None, window.postings.buckets)), POSTING)
-        expected = [(entry.serial, term) for entry in originals for term in key_terms(entry)[0].tolist()]
-        assert sorted(posted[["serial", "phrase"]].tolist()) == sorted(expected)
+        recounted = Postings(sorted(originals, key=lambda entry: entry.serial))
+        assert [sorted(np.frombuffer(each, np.uint64)) for each in filter(None, window.postings.buckets)] == [
+            sorted(np.frombuffer(each, np.uint64)) for each in filter(None, recounted.buckets)
+        ]
         probe = np.ones(window.encoder.size, np.float32)
         assert sorted(window.vectors.nearest(probe, 1000)) == sorted(entry.serial for entry in originals)
 
