@@ -42,16 +42,20 @@ class FetchingThread(AIOKafkaConsumerThread):
         super().__init__(*arguments, **named)
         self._options = options
         self._held: defaultdict[TopicPartition, deque[ConsumerRecord]] = defaultdict(deque)
+        self._reading_ahead: asyncio.Task[None] | None = None
 
     def _create_worker_consumer(self, transport: object) -> AIOKafkaConsumer:
         return AIOKafkaConsumer(**self._options)
 
     async def on_thread_stop(self) -> None:
+        if self._reading_ahead:
+            self._reading_ahead.cancel()
         with suppress(KafkaError, asyncio.CancelledError):  # aiokafka lets these out if it stops during an outage.
             await super().on_thread_stop()
 
     async def go_to(self, offset: int | None) -> dict[TopicPartition, int]:
         """Read every assigned partition from `offset`, or with None from the group's own."""
+        await self._stop_reading_ahead()
         consumer = self._ensure_consumer()
         starts = {tp: await consumer.committed(tp) or 0 if offset is None else offset for tp in consumer.assignment()}
         self._held.clear()
@@ -65,6 +69,7 @@ class FetchingThread(AIOKafkaConsumerThread):
         The linker takes articles in the order that they come, and Kafka hands over a backlog a megabyte of each
         partition at a time. So a record is held until no partition can still bring an earlier one.
         """
+        await self._stop_reading_ahead()
         consumer, held = self._ensure_consumer(), self._held
         partitions, deadline = consumer.assignment(), time.monotonic() + IDLE
         await self._fill(0)
@@ -81,7 +86,10 @@ class FetchingThread(AIOKafkaConsumerThread):
                 break
         for record in batch:
             held[TopicPartition(record.topic, record.partition)].popleft()
-        return batch, {tp: held[tp][0].offset if held[tp] else await consumer.position(tp) for tp in partitions}
+        ends = {tp: held[tp][0].offset if held[tp] else await consumer.position(tp) for tp in partitions}
+        if batch:
+            self._reading_ahead = asyncio.create_task(self._read_ahead())
+        return batch, ends
 
     async def commit_if_possible(self, offsets: Mapping[TopicPartition, int]) -> bool:
         """Faust's own commit crashes the app in an outage. One that fails only means that records come again."""
@@ -89,6 +97,23 @@ class FetchingThread(AIOKafkaConsumerThread):
             await asyncio.wait_for(self._ensure_consumer().commit(dict(offsets)), 3)
             return True
         return False
+
+    async def _read_ahead(self) -> None:
+        """Let the next batch take all that comes during this one.
+
+        aiokafka stops after one fetch. That brings only the first record to come, and the rest would wait two batches.
+        """
+        while True:
+            await self._fill(IDLE)
+
+    async def _stop_reading_ahead(self) -> None:
+        """It loses no record: `getmany` moves the position only as it returns."""
+        task, self._reading_ahead = self._reading_ahead, None
+        if task:
+            task.cancel()
+            await asyncio.wait([task])
+            if not task.cancelled():
+                task.result()
 
     async def _fill(self, seconds: float) -> None:
         consumer = self._ensure_consumer()
