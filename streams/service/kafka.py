@@ -1,7 +1,9 @@
 """Blocking calls to Kafka, through librdkafka. Only the agents' consumers are Faust's: see feed.py."""
 
+import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -234,11 +236,7 @@ class FencedSender(Sender):
     """The one sender of a consumer group. Once a newer one has been made, Kafka takes nothing more from this one."""
 
     def __init__(self, cluster: Cluster, name: str, group: Group) -> None:
-        extra: dict[str, Any] = {
-            "transactional.id": cluster.name(name),
-            "transaction.timeout.ms": 30_000,
-            "retry.backoff.ms": 2,  # It doubles with each retry, up to a second.
-        }
+        extra: dict[str, Any] = {"transactional.id": cluster.name(name), "transaction.timeout.ms": 30_000}
         super().__init__(cluster, **extra)
         self._group = group.identity()
         with self.explained(self._producer):
@@ -248,12 +246,28 @@ class FencedSender(Sender):
         """Send the messages and commit the group's offset, both or neither. After a failure, make a new sender."""
         with self.explained(self._producer):
             self._producer.begin_transaction()
-            # The first request is refused while Kafka is still closing the last transaction. This one is then tried
-            # again after `retry.backoff.ms`, where a message would wait 20 ms.
-            self._producer.send_offsets_to_transaction([consumed], self._group, SEND_PATIENCE)
             offsets = self.send(messages)
+            # In an outage this call ignores its timeout, and may never return: librdkafka's issue 5456.
+            _with_deadline(partial(self._producer.send_offsets_to_transaction, [consumed], self._group, SEND_PATIENCE))
             self._producer.commit_transaction(SEND_PATIENCE)
         return offsets
+
+
+def _with_deadline(call: Callable[[], object]) -> None:
+    """A call that is late is left behind, on a thread that cannot keep the process alive."""
+    outcome: Future[object] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        outcome.result(SEND_PATIENCE + 2)
+    except TimeoutError:
+        raise KafkaException(KafkaError(KafkaError._TIMED_OUT)) from None
 
 
 def _message(item: Any) -> Message:

@@ -2,11 +2,18 @@
 
 import shutil
 import signal
+import threading
 import time
+from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
+from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
+from streams.service.kafka import FencedSender, Group, KafkaUnavailableError
+from streams.service.topics import Topics
+from streams.settings import Cluster
 from tests.servers import Kafka, Redis, wait_until
 from tests.service.harness import Service
 from tests.service.news import assert_undisturbed, final, invent
@@ -140,6 +147,19 @@ def test_a_log_made_anew_keeps_the_window_and_the_revisions(service, redis, real
     redis.client.flushall()  # Kafka, too, remembers where revisions had come to.
     rebuilt(service, worker)
     final(service.events())
+
+
+@pytest.mark.timeout(60)
+def test_a_transaction_fails_if_the_client_never_returns_from_sending_its_offset(real_kafka, prefix, monkeypatch):
+    Topics(cluster := Cluster(real_kafka.address, prefix, 1)).ensure()
+    with closing(Group(cluster, "link")) as group:
+        sender = FencedSender(cluster, "link", group)
+    sender._producer = producer = Mock(wraps=sender._producer)
+    producer.send_offsets_to_transaction = lambda *_: threading.Event().wait()
+    monkeypatch.setattr("streams.service.kafka.SEND_PATIENCE", 0)
+    with pytest.raises(KafkaUnavailableError, match="check that it is up"):
+        sender.send_with_offset([], TopicPartition(cluster.name("log"), 0, 1))
+    producer.commit_transaction.assert_not_called()
 
 
 @pytest.mark.parametrize("how", ["stop", pytest.param("kill", marks=pytest.mark.chaos)])
