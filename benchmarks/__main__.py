@@ -14,13 +14,13 @@ from typing import NamedTuple
 import click
 import psutil
 
-from benchmarks import command_line, extractors, linking, report, service
+from benchmarks import command_line, extractors, linking, report, service, turns
 from benchmarks.corpora import Corpora
 
 PARTS = {
     part.__name__: part
     for part in (
-        extractors.turns,
+        turns.turns,
         extractors.yake,
         extractors.library,
         command_line.commands,

@@ -6,18 +6,17 @@ import sys
 from pathlib import Path
 from statistics import median
 
-from benchmarks.corpora import spread, write
-from benchmarks.running import KPE, REPEATS, run
+from benchmarks.corpora import spread
+from benchmarks.running import REPEATS, run
 from kpe_core.article import Article
 from kpe_core.evaluation.labels import Labelled, LabelledSet, comparable
 from kpe_core.evaluation.measures import Output, measure, useful
 from tests.servers.server import CACHE
 
-LIBRARY = {"kpe link()": "kpe_link", "kpe extract()": "kpe_extract"}
+LIBRARY = {"kpe link()": "kpe_link", "kpe extract_all()": "kpe_extract_all", "kpe extract()": "kpe_extract"}
 YAKE = {"YAKE": "yake"}
 QUICK = {"scikit-learn TF-IDF": "tfidf", "MeCab alone": "mecab"}
 SLOW = {"pytextrank, GiNZA": "pytextrank", "KeyBERT, MiniLM": "keybert"}
-TURNS = 5
 SLOW_SAMPLE = {"headlines": 100, "news": 60, "livedoor": 30, "long": 1}
 
 
@@ -31,15 +30,9 @@ def yake(bench):
     return {name: _time(bench, _peers_python(), tool) for name, tool in YAKE.items()}
 
 
-def turns(bench):
-    """YAKE and the commands by turns, on one core: ratios that a machine's slow spell does not skew."""
-    news, python = bench.corpora.news, _peers_python()
-    path, ratios = write(news, bench.scratch / "news.jsonl"), {"process": [], "extract": []}
-    for _ in range(TURNS):
-        [yardstick] = _outcomes(bench, python, "yake", [news])
-        for command, own in ratios.items():
-            own.append(yardstick["seconds"] / run([KPE, command, path], cores=1).seconds)
-    return ratios
+def yake_seconds(bench):
+    """On the labelled news, once."""
+    return _outcomes(bench, _peers_python(), "yake", [bench.corpora.news])[0]["seconds"]
 
 
 def peers(bench):

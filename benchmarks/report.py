@@ -19,7 +19,7 @@ def tables(figures):
     text = f"Measured on {setting['machine']}."
     if setting["share"] < 1:
         text += f" **A trial at {setting['share']:.1%} of the full sizes.**"
-    for section in (_targets, _speeds, _memory, _stages, _batch, _latencies, _growth, _lookups):
+    for section in (_targets, _spread, _speeds, _memory, _stages, _batch, _latencies, _growth, _lookups):
         with suppress(KeyError):
             title, headers, rows = section(figures)
             if rows:
@@ -58,14 +58,8 @@ def _corpora(figures):
 
 
 def _targets(figures):
-    def faster(name, other="YAKE", corpus="news"):
-        contenders = _contenders(figures)
-        return contenders[name][corpus]["rate"] / contenders[other][corpus]["rate"]
-
-    def gain(command):
-        both = f"kpe {command}, 2 cores"
-        same = all(corpus["same_output"] for corpus in figures["commands"][both].values())
-        return faster(both, f"kpe {command}, 1 core") if same else 0
+    def paired(name):
+        return lambda: median(figures["turns"][name])
 
     def most(column):
         return max(step[column] for step in full["steps"])
@@ -73,11 +67,11 @@ def _targets(figures):
     full, story = figures.get("window", {}), figures.get("story", {})
     size = f"at {full.get('window', 0):,}"
     targets = [
-        ("`kpe process`, one core, × YAKE", "≥", 3, lambda: median(figures["turns"]["process"])),
-        ("`kpe extract`, one core, × YAKE", "≥", 4, lambda: median(figures["turns"]["extract"])),
-        ("`kpe process`, two cores, same output, × one core", "≥", 1.5, lambda: gain("process")),
-        ("`kpe extract`, two cores, same output, × one core", "≥", 1.5, lambda: gain("extract")),
-        ("The service on a backlog, × YAKE", "≥", 3, lambda: faster("the service, 2 cores")),
+        ("`kpe process`, one core, × YAKE", "≥", 3, paired("process")),
+        ("`kpe extract`, one core, × YAKE", "≥", 4, paired("extract")),
+        ("`kpe process`, two cores, same output, × one core", "≥", 1.5, paired("process on two")),
+        ("`kpe extract`, two cores, same output, × one core", "≥", 1.5, paired("extract on two")),
+        ("The service on a backlog, × YAKE", "≥", 3, paired("service")),
         ("Publish to event, p50, ms", "≤", 30, lambda: figures["latency"]["p50"]),
         ("Publish to event, p99, ms", "≤", 150, lambda: figures["latency"]["p99"]),
         (f"Publish to event {size}, p50, ms", "≤", 30, lambda: full["latency"]["p50"]),
@@ -103,6 +97,19 @@ def _targets(figures):
             if (value := measured()) is not None:
                 rows.append([what, value, f"{sign} {target:,}", "yes" if SIGNS[sign](value, target) else "**no**"])
     return "Targets", ["What", "Measured", "Target", "Met"], rows
+
+
+def _spread(figures):
+    names = {
+        "process": "`kpe process`, × YAKE",
+        "extract": "`kpe extract`, × YAKE",
+        "service": "The service, × YAKE",
+        "process on two": "`kpe process`, two cores × one",
+        "extract on two": "`kpe extract`, two cores × one",
+    }
+    rounds = {name: figures["turns"][key] for key, name in names.items()}
+    rows = [[name, len(ratios), min(ratios), max(ratios)] for name, ratios in rounds.items()]
+    return "How far the ratios vary", ["", "Rounds", "Least", "Most"], rows
 
 
 def _speeds(figures):
@@ -164,7 +171,7 @@ def _growth(figures):
         [figures[part]["window"], *(step[column] for column in columns)]
         for part in ("window", "rolling")
         if part in figures
-        for step in figures[part]["steps"][1::2]
+        for step in [figures[part]["steps"][1], *figures[part]["steps"][3::4]]
     ]
     headers = ["Limit", "Sent", "In the window", "Articles/s", "CPU ms an article", "Worker MB", "Redis MB"]
     return "As the window fills and rolls (synthetic feed)", headers, rows

@@ -11,6 +11,7 @@ from benchmarks.linking import recall
 from benchmarks.running import REPEATS
 from benchmarks.synthetic import Feed
 from benchmarks.worker import PACE, percentiles, running
+from kpe_core.linking.vector_index import FULL_SEGMENT
 from streams.redis_store import RedisStore
 from tests.servers import Kafka, Redis
 
@@ -49,7 +50,7 @@ def window(bench):
     size, feed = max(100, round(bench.window * bench.share)), Feed(bench.corpora)
     with Kafka() as kafka, Redis() as redis:
         with running(kafka, redis, "kpe", window_articles=size) as worker:
-            steps = _fill(worker, redis, feed, size // 20, steps=24)
+            steps = _fill(worker, redis, feed, size // 20, steps=48)  # Expired ids are forgotten from step 40.
             results = {
                 "window": size,
                 "steps": steps,
@@ -58,10 +59,10 @@ def window(bench):
                 "restart_seconds": worker.restart(),
                 "lookups": _lookups(worker.process, max(20, round(500 * bench.share))),
             }
-            # The restart built the index. Go on until the next rebuild is near, and stay until it has taken over.
-            due = rebuild_due(round(worker.process.metric("kpe_index_articles")))
-            worker.drain(list(islice(feed, due - 5 * PACE)))
-            results["latency"] = worker.latency(list(islice(feed, due // 2 + 15 * PACE)))
+            # The restart built the index afresh. Its largest rebuild comes when the oldest segment is half gone.
+            span = min(6000, size // 4)
+            worker.drain(list(islice(feed, min(FULL_SEGMENT, size) // 2 - span // 4)))
+            results["latency"] = worker.latency(list(islice(feed, span)))
         return results | recall(RedisStore(redis.url, "kpe"), islice(feed, 150))
 
 

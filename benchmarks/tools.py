@@ -92,6 +92,13 @@ def kpe_extract():
     return lambda articles: [[phrase.text for phrase in extractor.extract(article)] for article in articles]
 
 
+def kpe_extract_all():
+    from kpe_core import Extractor
+
+    extractor = Extractor()
+    return lambda articles: [[phrase.text for phrase in own] for own in extractor.extract_all(articles)]
+
+
 def kpe_link():
     from kpe_core import link
 
