@@ -10,51 +10,73 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from queue import Empty, Queue
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+Mapper: TypeAlias = Callable[[list[T]], list[R]]
+Builder: TypeAlias = Callable[[], Mapper[T, R]]
 
-_CHUNK_ITEMS, _CHUNK_SIZE = 64, 50_000
+_CHUNK_ITEMS, _CHUNK_SIZE = 64, 20_000
 _CHUNKS_A_WORKER = 3
 
-_worker_function: Callable[[list[Any]], list[Any]]
+_worker_function: Mapper[Any, Any]
 
 
 def ordered_map(
-    function: Callable[[list[T]], list[R]],
-    build: Callable[[], Callable[[list[T]], list[R]]],
+    function: Mapper[T, R],
+    build: Builder[T, R],
     items: Iterable[T],
     jobs: int,
     size: Callable[[T], int],
-) -> Generator[R, None, None]:
+) -> Generator[list[R], None, None]:
     """The results of `function` on chunks of the items, in order, from `jobs` processes, this one among them.
 
     `size` is an item's, in characters. No result may depend on where the chunks were cut.
-    Each worker calls `build` for a `function` of its own, so `build`, the items and the results must pickle.
+    A worker that is not forked calls `build` for a `function` of its own. That, the items and the results must pickle.
     This process maps items itself whenever it would otherwise wait, so nothing waits for a worker to start.
     """
-    feed, workers = _Feed(items, size), _Workers(build, jobs - 1)
+    workers: _Workers[T, R] = _Workers(jobs - 1)
+    if _may_fork():  # at once, before the feed's thread: it costs next to nothing, and the model is loaded already
+        workers.start("fork", lambda: function)
+    return _results(function, build, _Feed(items, size), workers, most_pending=2 * _CHUNKS_A_WORKER * jobs)
+
+
+def _results(
+    function: Mapper[T, R], build: Builder[T, R], feed: "_Feed[T]", workers: "_Workers[T, R]", most_pending: int
+) -> Generator[list[R], None, None]:
     pending: deque[Future[list[R]]] = deque()
+    own: Future[list[R]]
+
+    def share_out() -> None:
+        while feed.has_backlog and workers.have_room():
+            pending.append(workers.submit(feed.take(wait=False)))
+
     try:
         while pending or not feed.ended:
-            while feed.has_backlog and workers.have_room():
-                pending.append(workers.submit(feed.take(wait=False)))
-            head_is_late = pending and not pending[0].done() and len(pending) < 2 * _CHUNKS_A_WORKER * jobs
+            share_out()
+            head_is_late = pending and not pending[0].done() and len(pending) < most_pending
             if (head_is_late or not pending) and (chunk := feed.take(wait=not pending)):
-                if jobs > 1 and feed.has_backlog:
-                    workers.start()
-                pending.append(Future())
-                pending[-1].set_result(function(chunk))
+                if feed.has_backlog:
+                    workers.start("spawn", build)
+                pending.append(own := Future())
+                share_out()
+                own.set_result(function(chunk))
             elif pending:
-                yield from pending.popleft().result()
+                yield pending.popleft().result()
     except BrokenProcessPool:
         raise OSError("a worker process died, perhaps for lack of memory; try --jobs 1") from None
     finally:
         workers.close()
     if feed.error:
         raise feed.error
+
+
+def _may_fork() -> bool:
+    """Only where Linux says that this is the one thread, since a child would inherit the locks of any other."""
+    return len(list(Path("/proc/self/task").glob("*"))) == 1
 
 
 class _Feed(Generic[T]):
@@ -65,7 +87,9 @@ class _Feed(Generic[T]):
         self.ended = self._filled_a_chunk = False
         self.error: Exception | None = None
         self._queue: Queue[tuple[T] | None] = Queue(_CHUNK_ITEMS * _CHUNKS_A_WORKER)
-        threading.Thread(target=self._read, args=(items,), daemon=True).start()
+        reader = threading.Thread(target=self._read, args=(items,), daemon=True)
+        reader.start()
+        reader.join(0.01)  # a head start, or the first chunk would be short and leave the workers none
 
     def _read(self, items: Iterable[T]) -> None:
         try:
@@ -98,8 +122,8 @@ class _Feed(Generic[T]):
 class _Workers(Generic[T, R]):
     """A pool that has room only once it has been started, and a worker is up."""
 
-    def __init__(self, build: Callable[[], Callable[[list[T]], list[R]]], count: int) -> None:
-        self._build, self._count = build, count
+    def __init__(self, count: int) -> None:
+        self._count = count
         self._pool: ProcessPoolExecutor | None = None
         self._processes: set[BaseProcess] = set()
         self._running: list[Future[list[R]]] = []
@@ -110,11 +134,10 @@ class _Workers(Generic[T, R]):
         self._running = [future for future in self._running if not (self._up and future.done())]
         return self._up and len(self._running) < _CHUNKS_A_WORKER * self._count
 
-    def start(self) -> None:
-        if self._pool:
+    def start(self, method: str, build: Builder[T, R]) -> None:
+        if self._pool or not self._count:
             return
-        # Forking is unsafe once threads run, as the feed's and ONNX Runtime's do.
-        self._pool = ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _set_up, (self._build,))
+        self._pool = ProcessPoolExecutor(self._count, multiprocessing.get_context(method), _set_up, (build,))
         others = multiprocessing.active_children()
         # Workers inherit this mask, so Ctrl-C is this process's alone to handle.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
@@ -139,7 +162,7 @@ class _Workers(Generic[T, R]):
             self._pool.shutdown()
 
 
-def _set_up(build: Callable[[], Callable[[Any], Any]]) -> None:
+def _set_up(build: Builder[Any, Any]) -> None:
     global _worker_function
     threading.Thread(target=_die_with_parent, daemon=True).start()
     _worker_function = build()

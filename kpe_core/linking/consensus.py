@@ -24,12 +24,15 @@ class Consensus:
         self, entries: Sequence[Entry], documents: Sequence[Document], size: int, frequencies: Frequencies
     ) -> None:
         """`entries` and `documents` are those that speak for a story of `size` articles."""
-        self._ids, places = distinct(np.concatenate([document.ids for document in documents]))
-        holders = np.bincount(places)
         speakers = len(documents)
+        if speakers > 1:
+            self._ids, places = distinct(np.concatenate([document.ids for document in documents]))
+        else:  # as for most arrivals
+            self._ids, places = documents[0].ids, np.arange(len(documents[0].ids))
+        holders = np.bincount(places)
 
         def mean(values: Sequence[Floats | Bools]) -> Floats:
-            return np.bincount(places, np.concatenate(values)) / holders
+            return values[0].astype(float) if speakers == 1 else np.bincount(places, np.concatenate(values)) / holders
 
         shown_here = np.bincount(self._ids.searchsorted(shown_ids(entries)), minlength=len(holders))
         shown_elsewhere = np.maximum(frequencies.shown.of(self._ids) - shown_here * (size / speakers), 0)
@@ -55,6 +58,8 @@ class Consensus:
 
     def scores(self, document: Document) -> Floats:
         """In 0 to 1. Phrases that the speakers lack come last, in the tagger's order."""
+        if document.ids is self._ids:
+            return self._scores
         scores: Floats = document.tagged.astype(float) * 1e-6
         if len(self._ids):
             at, known = find(self._ids, document.ids)

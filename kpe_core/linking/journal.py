@@ -7,7 +7,7 @@ from cachetools import FIFOCache
 
 from kpe_core.analysis import Document
 from kpe_core.linking.rows import DOCUMENTS, ENTRIES, HELD, Entry
-from kpe_core.linking.store import Changes, Posting, Store, Table
+from kpe_core.linking.store import Changes, Store, Table
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ class Journal:
         self._changes.put(table, key, row)
 
     def post(self, index_name: str, time: float, id_: str, present: bool = True) -> None:
-        self._changes.postings[Posting(index_name, int(time), id_)] = present
+        self._changes.postings[index_name, int(time), id_] = present
 
     def save(self, entry: Entry) -> None:
         self.put(ENTRIES, entry.id, entry)

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 T = TypeVar("T")
 
@@ -17,13 +17,11 @@ class Table(Generic[T]):
     kind: type[T]
 
 
-class Posting(NamedTuple):
-    """An id's place in a named index: a story's timeline, a phrase's articles, or the list of stories."""
+Posting: TypeAlias = tuple[str, int, str]
+"""An index's name, a time and an id. The index is a story's timeline, a phrase's articles, or the list of stories.
 
-    index_name: str
-    time: int
-    """Epoch seconds, which may be negative."""
-    id: str
+The time is in epoch seconds, and may be negative.
+"""
 
 
 @dataclass
@@ -77,9 +75,12 @@ class MemoryStore:
                     stored.pop(key, None)
                 else:
                     stored[key] = row
-        for posting, present in changes.postings.items():
-            index, item = self._indexes.setdefault(posting.index_name, []), posting[1:]
+        for (name, time, id_), present in changes.postings.items():
+            index, item = self._indexes.setdefault(name, []), (time, id_)
             at = bisect_left(index, item)
-            index[at : at + (index[at : at + 1] == [item])] = [item] if present else []
-            if not index:
-                del self._indexes[posting.index_name]
+            if at < len(index) and index[at] == item:
+                del index[at]
+            if present:
+                index.insert(at, item)
+            elif not index:
+                del self._indexes[name]

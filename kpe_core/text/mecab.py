@@ -94,8 +94,13 @@ def pos_by_context() -> Ints:
     table = np.zeros(len(lines), np.uint8)
     for line in lines:
         context, features = line.split(" ", 1)
-        table[int(context)] = next((pos for prefix, pos in _POS_BY_PREFIX.items() if features.startswith(prefix)), 0)
+        table[int(context)] = _pos_of(",".join(features.split(",", 3)[:3]))
     return table
+
+
+@cache
+def _pos_of(features: str) -> Pos:
+    return next((pos for prefix, pos in _POS_BY_PREFIX.items() if features.startswith(prefix)), Pos.OTHER)
 
 
 @cache

@@ -1,5 +1,6 @@
 """The `kpe` command. A subcommand's module is imported only when it is called, so that help is instant."""
 
+import atexit
 import gc
 import io
 import os
@@ -54,6 +55,7 @@ class Commands(click.Group):
         # The matrices are too small to share out, and BLAS's idle threads would spin on the analyser's core.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         gc.set_threshold(50_000)  # By default, each few batches of events would set off a walk of the whole window.
+        atexit.register(gc.freeze)  # Or Python would make several such walks on its way out.
         return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> None:

@@ -75,8 +75,8 @@ def extract(
     if events.extractor.learns_from_input:
         articles, jobs = list(articles), 1  # a worker would have to read the corpus all over again
         events.extractor = events.extractor.among(articles)
-    for event in ordered_map(events, build, enumerate(articles, 1), jobs, size=lambda item: len(item[1].body)):
-        write_events([event])
+    for chunk in ordered_map(events, build, enumerate(articles, 1), jobs, size=lambda item: len(item[1].body)):
+        write_events(chunk)
 
 
 class _Events:

@@ -42,6 +42,7 @@ def process(
 
     It needs no servers and keeps nothing. A subject's last event is its final state.
     """
+    from kpe_core.analysis import Analyser
     from kpe_core.linking.settings import LinkSettings
     from kpe_core.model.folder import Model
     from kpe_core.pipeline import Pipeline
@@ -50,18 +51,23 @@ def process(
 
     started, words = time.perf_counter(), HouseWords.read(keep_words, block_words)
     settings = LinkSettings(window_articles=window_articles, window_days=window_days)
-    pipeline = Pipeline(Model.load(model_path), settings, words)
+    model = Model.load(model_path)
     lines = ((record.line, record.article) for record in options.accepted_records(file, encoding))
-    analyse, build = partial(_analyse, pipeline.analyser), partial(_worker, model_path, words)
+    analyse, build = partial(_analyse, Analyser(model, words)), partial(_worker, model_path, words)
     results = ordered_map(analyse, build, lines, jobs, size=lambda line: len(line[1].body))
+    pipeline = Pipeline(model, settings, words)  # after any fork, or its counts would be copied page by page
     accepted = published = 0
     with closing(pipeline.linker), closing(results):
-        for result in results:
-            if isinstance(result, Refusal):
-                options.report_refusal(getattr(file, "name", "<stdin>"), result)
-                continue
-            write_events(events := pipeline.link(result))
-            accepted, published = accepted + 1, published + len(events)
+        for chunk in results:
+            events = []
+            for result in chunk:
+                if isinstance(result, Refusal):
+                    options.report_refusal(getattr(file, "name", "<stdin>"), result)
+                else:
+                    events += pipeline.link(result)
+                    accepted += 1
+            write_events(events)
+            published += len(events)
         write_events(events := pipeline.finish())
 
     stats = pipeline.linker.stats()

@@ -3,13 +3,24 @@ import multiprocessing
 import os
 import threading
 import time
+from contextlib import closing
 from functools import partial
 
 import pytest
 
 from streams import parallel
 
-ordered_map = partial(parallel.ordered_map, size=lambda _: 500)
+
+@pytest.fixture(autouse=True)
+def spawning(monkeypatch):
+    """Forked workers need a process of their own: see test_process.py."""
+    monkeypatch.setattr(parallel, "_may_fork", lambda: False)
+
+
+def ordered_map(*arguments, jobs, size=lambda _: 500):
+    with closing(parallel.ordered_map(*arguments, jobs, size)) as chunks:
+        for chunk in chunks:
+            yield from chunk
 
 
 def slow_square(numbers):
@@ -47,7 +58,9 @@ def test_large_items_go_one_at_a_time():
 @pytest.mark.parametrize("jobs", [1, 3])
 @pytest.mark.parametrize("size", [0, 1, 15, 300])
 def test_every_item_comes_out_once(jobs, size):
-    assert [square for square, _ in ordered_map(slow_square, build, range(size), jobs)] == [n * n for n in range(size)]
+    assert [square for square, _ in ordered_map(slow_square, build, range(size), jobs=jobs)] == [
+        n * n for n in range(size)
+    ]
     assert not multiprocessing.active_children()
 
 

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 from click.testing import CliRunner
 
@@ -136,8 +137,19 @@ def test_events_come_while_the_input_is_open_and_an_early_end_is_quiet(ending):
         assert (process.wait(), process.stderr.read().strip()) == expected
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
+def test_forked_workers_end_with_a_command_that_is_killed():
+    with subprocess.Popen([*KPE, "process", "--jobs", "4"], bufsize=0, **PIPES) as process:
+        process.stdin.write(lines(ARTICLE).encode())
+        process.stdout.readline()
+        workers = psutil.Process(process.pid).children()
+        assert [worker.cmdline() for worker in workers] == [process.args] * 3
+        process.kill()
+        process.stdout.read()  # It ends only once every worker has let go of the pipe.
+
+
 def test_jobs_do_not_change_the_output(data_dir):
-    path = str(data_dir / "wikinews_2005_2007.jsonl")
-    alone, together = (kpe("process", path, "--jobs", jobs).stdout_bytes for jobs in "12")
+    command = [*KPE, "process", data_dir / "wikinews_2005_2007.jsonl", "--jobs"]
+    alone, together = (subprocess.run([*command, jobs], capture_output=True, check=True).stdout for jobs in "12")
     assert alone.count(b"\n") > 1900
     assert alone.splitlines() == together.splitlines()

@@ -242,6 +242,15 @@ class TestTheWindow:
         assert {entry.id for entry in store.scan(ENTRIES)} == {"9", "10", "33"}
         assert len(newsroom.log) == 3
 
+    def test_a_large_one_sheds_several_of_its_oldest_at_a_time(self, store, monkeypatch):
+        monkeypatch.setattr(window, "_SHED_SHARE", 5)
+        newsroom, sizes = Newsroom(store, window_articles=10), []
+        for number in range(17):
+            newsroom.publish(count_update(number))
+            sizes.append(newsroom.linker.stats().articles)
+        assert sizes[9:] == [10, 8, 9, 10, 8, 9, 10, 8]
+        assert {entry.id for entry in store.scan(ENTRIES)} == {f"count-{number}" for number in range(9, 17)}
+
     def test_it_is_bounded_by_article_time(self, store):
         newsroom = Newsroom(store, window_days=10)
         newsroom.publish_samples(1, 2, 33, 34, 35)

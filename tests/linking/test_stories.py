@@ -4,6 +4,8 @@ from datetime import timedelta
 import pytest
 
 from kpe_core.events import KeyphrasesEvent
+from kpe_core.linking import journal
+from kpe_core.linking.inputs import Tick
 from kpe_core.linking.reviser import WHOLE_STORY
 from kpe_core.linking.store import MemoryStore
 from kpe_core.text.normalise import key_of
@@ -135,6 +137,31 @@ def test_a_large_story_costs_bounded_work_and_catches_up_when_quiet(newsroom):
 
     newsroom.publish({"id": latest, "status": "withheld"})
     assert all(latest not in newsroom.listed(f"count-{number}") for number in range(size - 1))
+
+
+def test_catching_up_pauses_between_ticks_while_articles_are_coming(newsroom):
+    for number in range(150):
+        newsroom.publish(count_update(number))
+    newsroom.now += timedelta(minutes=1)
+    newsroom.publish_samples(1)
+    now = newsroom.now.timestamp()
+    assert newsroom.linker.wants_tick(now)
+    newsroom.send(Tick())
+    assert [newsroom.linker.wants_tick(now + seconds) for seconds in (0.05, 0.15)] == [False, True]
+    assert len(newsroom.wait(seconds=1)) > 1
+    assert not newsroom.linker.stats().stale
+
+
+def test_long_articles_do_not_fill_memory_and_are_read_back_from_the_store(monkeypatch):
+    monkeypatch.setattr(journal, "_CACHED_BYTES", 100_000)
+    newsroom = Newsroom()
+    for number in range(10):
+        update = count_update(number)
+        newsroom.publish(update | {"body": update["body"] + "。" * 20_000})
+    cached = newsroom.linker._journal._documents
+    assert sum(len(document.article.body) for document in cached.values()) < 50_000
+    assert "count-0" not in cached
+    assert len({newsroom.story_id(f"count-{number}") for number in range(10)}) == 1
 
 
 def test_a_restart_changes_nothing_that_follows(newsroom):

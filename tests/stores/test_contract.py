@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kpe_core.linking.store import Changes, Posting, Table
+from kpe_core.linking.store import Changes, Table
 
 
 class Row(msgspec.Struct):
@@ -49,7 +49,7 @@ def test_short_and_long_rows_keep_their_text_and_arrays(store):
 
 def test_a_very_large_commit(store):
     rows = {str(n): n for n in range(20_001)}
-    postings = [Posting("all", n, key) for key, n in rows.items()]
+    postings = [("all", n, key) for key, n in rows.items()]
     write(store, NUMBERS, dict.fromkeys(postings, True), **rows)
     assert set(store.scan(NUMBERS)) == set(rows.values())
     assert store.newest("all", 0, 30_000) == list(rows)[::-1]
@@ -58,7 +58,7 @@ def test_a_very_large_commit(store):
 
 
 names = st.sampled_from(["", "a", "a\0", "ab", "[a", "地震", "ｚ", "𠮷", "*", "a:b"])
-postings = st.builds(Posting, names, st.sampled_from([YEAR_1, -1, 0, 255, 256, 2**32, YEAR_9999]), names)
+postings = st.tuples(names, st.sampled_from([YEAR_1, -1, 0, 255, 256, 2**32, YEAR_9999]), names)
 examples = count()
 
 
@@ -67,9 +67,9 @@ examples = count()
 def test_pages_agree_with_sorting(store, batches, offset, limit):
     scope, state = f"{next(examples)} ", {}
     for batch in batches:
-        scoped = {posting._replace(index_name=scope + posting.index_name): kept for posting, kept in batch.items()}
+        scoped = {(scope + name, time, id_): kept for (name, time, id_), kept in batch.items()}
         store.commit(Changes(postings=scoped))
         state |= scoped
-    for name in {posting.index_name for posting in state}:
-        held = sorted((posting for posting, kept in state.items() if kept and posting.index_name == name), reverse=True)
-        assert store.newest(name, offset, limit) == [posting.id for posting in held[offset : offset + limit]]
+    for name in {posting[0] for posting in state}:
+        held = sorted((posting for posting, kept in state.items() if kept and posting[0] == name), reverse=True)
+        assert store.newest(name, offset, limit) == [id_ for _, _, id_ in held[offset : offset + limit]]

@@ -7,13 +7,12 @@ import traceback
 import pytest
 import redis
 
-from kpe_core.linking.store import Posting
 from kpe_core.packing import FORMAT
 from streams.redis_store import FencedError, RedisStore, StoreFormatError, StoreSettingError, StoreUnavailableError
 from tests.servers import Redis
 from tests.stores.test_contract import WORDS, write
 
-POSTED = {Posting("index", 1, "a"): True}
+POSTED = {("index", 1, "a"): True}
 
 
 def writer(url, prefix="kpe"):
@@ -96,7 +95,7 @@ def test_commits_are_whole_up_to_and_past_the_memory_limit(start):
     def fill():
         for batch in map(str, range(100)):
             rows = {f"{batch} {n}": os.urandom(1000).hex() for n in range(100)}
-            write(store, WORDS, {Posting("index", 0, key): True for key in rows}, **rows)
+            write(store, WORDS, {("index", 0, key): True for key in rows}, **rows)
             done.extend(rows)
 
     with pytest.raises(StoreUnavailableError, match="maxmemory"):
