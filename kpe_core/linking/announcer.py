@@ -88,11 +88,13 @@ class Announcer:
         history = self._ledger.history(article_id)
         if not history.current or history.current.status == "usable":
             return None  # it has expired since it was owed
+        if history.secret:
+            return None
         if revision:
             history.retraction_revision = revision
             self._ledger.save(history)
         if not history.retraction_revision:
-            return None  # it was withdrawn while under embargo
+            return None  # it is still owed
         if kind is RelatedEvent:
             return RelatedEvent(article_id, history.retraction_revision, True, [])
         return KeyphrasesEvent(article_id, history.retraction_revision, None, self._model, True, [])

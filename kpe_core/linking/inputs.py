@@ -1,10 +1,12 @@
 """What the linker is fed besides articles. All of it passes through one ordered log, so it can be replayed."""
 
+from datetime import datetime
 from typing import TypeAlias, cast
 
 import msgspec
 
 from kpe_core.analysis import Document
+from kpe_core.article import Status
 from kpe_core.packing import unpack
 
 
@@ -50,7 +52,22 @@ class Tick(msgspec.Struct, tag=True, array_like=True):
         return "tick"
 
 
-Input: TypeAlias = Document | Unlink | Detach | Block | Tick
+class Withdrawal(msgspec.Struct, tag=True, array_like=True):
+    """The linker's own form of a withdrawal, which replaces it in the log.
+
+    It has what the withdrawal took from the version that it withdrew, since that is erased from the log.
+    """
+
+    article_id: str
+    log_key: str
+    status: Status
+    number: float | None
+    created: datetime | None
+    received_at: datetime
+    secret: bool
+
+
+Input: TypeAlias = Document | Unlink | Detach | Block | Tick | Withdrawal
 """A log that keeps only the last record of each `log_key` is enough to rebuild the window."""
 
 

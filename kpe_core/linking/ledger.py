@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 from kpe_core.analysis import Document
 from kpe_core.article import in_japan
+from kpe_core.linking.inputs import Withdrawal
 from kpe_core.linking.journal import Journal
 from kpe_core.linking.rows import HELD, HISTORIES, History, Version
 from kpe_core.packing import pack, unpack
@@ -73,6 +74,7 @@ class Ledger:
         self._expired = deque(sorted(set(expired)))
         self._releases = sorted((time, id_) for id_, time in self._embargoes.items())
         self._obsolete: list[str] = []
+        self._rewritten: list[Withdrawal] = []
 
     @property
     def held(self) -> int:
@@ -92,19 +94,43 @@ class Ledger:
         obsolete, self._obsolete = self._obsolete, []
         return obsolete
 
-    def never_released(self, article_id: str) -> bool:
-        history = self.history(article_id)
-        return bool(history.held and not history.current)
+    def take_rewritten(self) -> list[Withdrawal]:
+        """What must reach the log before the obsolete keys are erased from it."""
+        rewritten, self._rewritten = self._rewritten, []
+        return rewritten
 
     def judge(self, document: Document, now: float) -> Verdict:
         """Record a version's arrival, and say what should be done about it."""
-        history = self.history(document.article.id)
-        verdict = self._judge(history, document, now)
+        history, arriving = self.history(document.article.id), version_of(document)
+        sent = arriving.number, arriving.created, False
+        verdict = self._judge(history, arriving, now)
+        if history.held is arriving:
+            self._journal.put(HELD, history.id, document)
+        elif history.current is arriving and sent != (arriving.number, arriving.created, history.secret):
+            own = arriving.log_key, arriving.status, arriving.number, arriving.created, arriving.received_at
+            self._rewritten.append(Withdrawal(history.id, *own, history.secret))
         self.save(history)
         return verdict
 
-    def _judge(self, history: History, document: Document, now: float) -> Verdict:
-        arriving = version_of(document)
+    def recall(self, note: Withdrawal, now: float) -> Verdict:
+        """Only a rebuild learns anything from it."""
+        history = self.history(note.article_id)
+        current = history.current
+        verdict: Verdict = "repeated"
+        if current and current.status != "usable":
+            if current.log_key != note.log_key or history.secret or not note.secret:
+                return verdict
+            # The embargo had run out when the replay came to it, so it was rewritten as no secret.
+            self._rewritten.append(note)
+            history.secret = True
+        else:
+            arriving = Version(note.status, note.number, note.created, note.received_at, None, b"", note.log_key)
+            verdict = self._judge(history, arriving, now)
+            history.secret = note.secret and history.current is arriving
+        self.save(history)
+        return verdict
+
+    def _judge(self, history: History, arriving: Version, now: float) -> Verdict:
         current, held = history.current, history.held
         if held and arriving.log_key == held.log_key:
             return "embargoed"
@@ -121,6 +147,7 @@ class Ledger:
             self._retire(history, held)
             self._end_hold(history)
         if withdrawal:
+            history.secret |= bool(held and not current)
             if replaced := (held if newest else None) or current:
                 # A bare withdrawal takes the rank of what it withdraws, so that a copy of that only ties with it.
                 arriving.number = replaced.number if arriving.number is None else arriving.number
@@ -129,7 +156,6 @@ class Ledger:
             history.held = arriving
             self._embargoes[history.id] = until
             heapq.heappush(self._releases, (until, history.id))
-            self._journal.put(HELD, history.id, document)
             return "embargoed"
         return self._install(history, arriving)
 
@@ -169,6 +195,7 @@ class Ledger:
             self._retire(history, previous)
         if version.status != "usable":
             return "repeated" if previous and previous.status != "usable" else "withdrawn"
+        history.secret = False
         if not previous or expired or previous.status != "usable":
             return "published"
         return "repeated" if previous.content == version.content else "corrected"

@@ -7,7 +7,7 @@ from kpe_core.analysis import Document
 from kpe_core.events import Event, StoryEvent
 from kpe_core.linking.announcer import Announcer
 from kpe_core.linking.consensus import KEYPHRASES
-from kpe_core.linking.inputs import Block, Detach, Input, Tick, Unlink
+from kpe_core.linking.inputs import Block, Detach, Input, Tick, Unlink, Withdrawal
 from kpe_core.linking.journal import Journal
 from kpe_core.linking.ledger import Ledger, Verdict
 from kpe_core.linking.neighbours import Search
@@ -36,6 +36,8 @@ _EXPIRIES_A_STEP = 64
 class Step(NamedTuple):
     outcome: Outcome
     events: list[Event]
+    rewritten: list[Withdrawal]
+    """To be added to the log, before the next are erased."""
     obsolete: list[str]
     """Log keys that a rebuild no longer needs, and whose text should be erased."""
     agreement: float | None
@@ -85,18 +87,19 @@ class Linker:
         outcome: Outcome = "edited"
         events: list[Event] = []
         agreement = None
-        if not isinstance(item, Document | Tick):
+        if isinstance(item, Unlink | Detach | Block):
             self._obey(item, now)
         self._enforce_blocks(now)
         if isinstance(item, Tick):
             outcome = "tick"
             self._tick(now, muted)
+        elif isinstance(item, Withdrawal):
+            if (outcome := self._ledger.recall(item, now)) == "withdrawn":
+                self._replace(item.article_id, None, now)
         elif isinstance(item, Document):
             self._last_arrival = now
-            secret = self._ledger.never_released(item.article.id)
             outcome = self._ledger.judge(item, now)
-            if not (secret and outcome == "withdrawn"):  # even a retraction would tell of it
-                self._carry_out(outcome, item, now)
+            self._carry_out(outcome, item, now)
             if outcome == "published":
                 agreement = self._agreement(item)
             elif outcome == "repeated" and not muted:
@@ -108,7 +111,7 @@ class Linker:
         # Last, so that even an article too old to stay has had its events.
         self._expire(position, at_rest=isinstance(item, Tick))
         self._progress.position = position + 1
-        return Step(outcome, events, self._ledger.take_obsolete(), agreement)
+        return Step(outcome, events, self._ledger.take_rewritten(), self._ledger.take_obsolete(), agreement)
 
     def take_changes(self) -> Changes:
         """The writes since the last call. Commit them before the next `apply`."""

@@ -144,6 +144,8 @@ class History(Row):
     position: int = 0
     """In the log, of its expiry."""
     retraction_revision: int = 0
+    secret: bool = False
+    """Withdrawn before it was ever released, so that even a retraction would tell of it."""
 
     def __post_init__(self) -> None:
         self.id = intern(self.id)

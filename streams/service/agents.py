@@ -178,7 +178,7 @@ def _consumer_options(cluster: Cluster, group: Consumer, session_timeout: float)
         "client_id": f"{cluster.prefix}-{time.time_ns()}",
         "enable_auto_commit": False,
         "auto_offset_reset": "earliest",
-        # A newsroom's aborted records were never sent. In the log, only ticks and tombstones can be aborted.
+        # A newsroom's aborted records were never sent. In the log, only the linker's own can be aborted.
         "isolation_level": "read_committed" if group == "analyse" else "read_uncommitted",
         "fetch_max_wait_ms": 100,
         "session_timeout_ms": int(session_timeout * 1000),

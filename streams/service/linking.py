@@ -132,7 +132,8 @@ class Writer:
             letters = [result for result in results if isinstance(result, DeadLetter)]
             applied = [result for result in results if isinstance(result, Applied)]
             events = [message for each in applied for message in each.events]
-            chores = [tombstone(cluster, key) for each in applied for key in each.step.obsolete]
+            chores = [log_message(cluster, note) for each in applied for note in each.step.rewritten]
+            chores += [tombstone(cluster, key) for each in applied for key in each.step.obsolete]
             chores += [letter.to_message(cluster) for letter in letters]
         with metrics.timing("store"):
             self._store(msgspec.structs.replace(self._progress, offset=end, events=events, chores=chores))

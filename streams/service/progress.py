@@ -23,7 +23,7 @@ class Progress(msgspec.Struct, frozen=True):
     """The offset that Kafka had confirmed when this was written."""
     events: list[Message] = []
     chores: list[Message] = []
-    """Tombstones and dead letters. With `events` they are the outbox: what Kafka may not have got yet."""
+    """Records for the log, and dead letters. With `events` they are the outbox: what Kafka may not have got yet."""
 
 
 PROGRESS = Table("outbox", Progress)

@@ -45,7 +45,7 @@ class Newsroom:
     def __init__(self, store=None, words=NO_HOUSE_WORDS, **settings):
         self.store, self.words, self.settings = store or MemoryStore(), words, LinkSettings(**settings)
         self.now = TODAY
-        self.log = {}
+        self.log, self.uncompacted, self._unread = {}, [], []
         self.position = 0
         self.events = []
         self.keyphrases, self.related, self.stories = {}, {}, {}
@@ -58,13 +58,14 @@ class Newsroom:
     def restart(self):
         self.linker = Linker(model(), self.store, self.settings, self.words)
 
-    def rebuild(self):
-        """Lose the store, and replay the compacted log."""
+    def rebuild(self, compacted=True):
+        """Lose the store, and replay the log."""
         self.store = MemoryStore()
         self.restart()
         self.linker.mute_until(self.position)
-        for position, data in sorted(self.log.values()):
+        for position, data in sorted(self.log.values() if compacted else self.uncompacted):
             assert self._apply(unpack_input(data), position).events == []
+        self._read_own_records()
         self.wait()
 
     def publish(self, fields):
@@ -76,9 +77,19 @@ class Newsroom:
             self.publish(sample(number))
 
     def send(self, item):
+        step = self._apply(unpack_input(pack(item)), self._append(item))
+        self._read_own_records()
+        return step
+
+    def _append(self, item):
         self.log[item.log_key] = self.position, pack(item)
+        self.uncompacted.append(self.log[item.log_key])
         self.position += 1
-        return self._apply(unpack_input(pack(item)), self.position - 1)
+        return self.position - 1
+
+    def _read_own_records(self):
+        while self._unread:
+            assert self._apply(*self._unread.pop(0)).events == []
 
     def wait(self, **duration):
         self.now += timedelta(**duration or {"seconds": QUIET_SECONDS})
@@ -106,6 +117,7 @@ class Newsroom:
     def _apply(self, item, position):
         step = self.linker.apply(item, position, self.now.timestamp())
         self.store.commit(self.linker.take_changes())
+        self._unread += [(unpack_input(pack(note)), self._append(note)) for note in step.rewritten]
         for key in step.obsolete:
             self.log.pop(key, None)
         assert len({(type(event), event.subject) for event in step.events}) == len(step.events)

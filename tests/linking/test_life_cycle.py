@@ -10,6 +10,15 @@ from kpe_core.packing import pack
 from kpe_core.text.house_words import HouseWords
 from tests.linking.newsroom import TODAY, Newsroom, count_update, sample
 
+REPLAYS = [[], [True, True], [False, True]]
+"""Rebuilds in a row, and whether Kafka has compacted the log before each."""
+
+
+def replay(newsroom, replays):
+    newsroom.restart()
+    for compacted in replays:
+        newsroom.rebuild(compacted)
+
 
 def stored_bytes(newsroom):
     tables = (DOCUMENTS, HELD, ENTRIES, STORIES, HISTORIES)
@@ -97,11 +106,14 @@ class TestWithdrawals:
         assert (newsroom.stories[story_id].size, newsroom.stories[story_id].keyphrases) == (0, [])
         assert newsroom.reader.stories(0, 10) == []
 
-    @pytest.mark.parametrize(("stamp", "rebuilt"), [({"version": 3}, False), ({"version": 3}, True), ({}, False)])
-    def test_a_late_copy_does_not_bring_it_back_but_a_later_version_does(self, newsroom, stamp, rebuilt):
+    @pytest.mark.parametrize("stamps", [[{"version": 3}], [{}], [{}, {}]])
+    @pytest.mark.parametrize("replays", REPLAYS)
+    def test_a_late_copy_does_not_bring_it_back_but_a_later_version_does(self, newsroom, stamps, replays):
         newsroom.publish(sample(1, version=3))
-        newsroom.publish(withdrawal("1", **stamp))
-        newsroom.rebuild() if rebuilt else newsroom.restart()
+        for stamp in stamps:
+            newsroom.publish(withdrawal("1", **stamp))
+        replay(newsroom, replays)
+        assert newsroom.keyphrases["1"].retracted
         assert newsroom.publish(sample(1, version=3)).outcome == "superseded"
         assert newsroom.publish(sample(1, version=4)).outcome == "published"
         assert not newsroom.keyphrases["1"].retracted
@@ -166,13 +178,27 @@ class TestEmbargoes:
         newsroom.publish(sample(1, version=2, embargo_until=self.until))
         assert newsroom.publish(sample(1, version=1)).events == []
 
-    def test_one_withdrawn_under_embargo_is_never_heard_of(self, newsroom):
-        newsroom.publish(sample(1, embargo_until=self.until))
-        newsroom.publish(withdrawal("1"))
-        newsroom.publish(withdrawal("1"))
+    @pytest.mark.parametrize("statuses", [["withheld"], ["withheld", "withheld"], ["withheld", "canceled"]])
+    @pytest.mark.parametrize("replays", REPLAYS)
+    def test_one_withdrawn_under_embargo_is_never_heard_of(self, newsroom, statuses, replays):
+        newsroom.publish(sample(1, id="scoop", embargo_until=self.until))
+        for status in statuses:
+            newsroom.publish(withdrawal("scoop", status))
         newsroom.wait(hours=2)
         assert newsroom.events == []
+        replay(newsroom, replays)
+        newsroom.publish(withdrawal("scoop"))
+        assert "scoop" not in newsroom.visible()
         assert "北浜線".encode() not in stored_bytes(newsroom)
+
+    @pytest.mark.parametrize("replays", REPLAYS)
+    def test_one_that_is_released_after_all_can_be_retracted(self, newsroom, replays):
+        newsroom.publish(sample(1, embargo_until=self.until))
+        newsroom.publish(withdrawal("1"))
+        newsroom.publish(sample(1))
+        replay(newsroom, replays)
+        newsroom.publish(withdrawal("1"))
+        assert newsroom.keyphrases["1"].retracted
 
 
 class TestEditors:
