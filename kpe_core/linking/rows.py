@@ -1,4 +1,4 @@
-"""Everything that the linker stores. A change to these types is a change to `packing.FORMAT`."""
+"""Everything that the linker stores. After a release, a change to these types is a change to `packing.FORMAT`."""
 
 from datetime import datetime
 from sys import intern
