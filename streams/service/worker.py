@@ -1,7 +1,9 @@
 """A worker: the two agents, the watch on Kafka and the store, and the HTTP port."""
 
 import asyncio
+import ctypes
 import logging
+import platform
 import signal
 import sys
 from collections.abc import Callable, Coroutine
@@ -33,6 +35,7 @@ WATCH = 1
 """Seconds between looks at Kafka and the store."""
 DRAIN = 8
 """Seconds for the batches in hand when the worker stops. Any that takes longer is done again by the next owner."""
+_M_MMAP_THRESHOLD = -3  # From malloc.h: a block of this size or more gets pages of its own.
 
 log = structlog.get_logger()
 
@@ -60,6 +63,8 @@ class Worker:
     def run(self, beside: Callable[[str], Coroutine[Any, Any, None]] | None = None) -> None:
         """Work until SIGTERM or SIGINT. `beside` is started with the page's URL."""
         sys.setswitchinterval(0.001)  # The linker's thread would keep the event loop waiting 5 ms at each step.
+        if platform.libc_ver()[0] == "glibc":  # Or old index segments and tables leave holes that it never gives back.
+            ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 1 << 20)
         if not logging.getLogger("kpe").isEnabledFor(logging.DEBUG):
             # Health says in one line what these say in many. Faust logs for its subclasses under their modules.
             for library in "aiokafka", "faust", "mode", "asyncio", "streams.service":
