@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from benchmarks.linking import recall
 from benchmarks.running import REPEATS
 from benchmarks.synthetic import Feed
-from benchmarks.worker import PACE, percentiles, running
+from benchmarks.worker import PACE, percentiles, pooled, running
 from kpe_core.linking.vector_index import FULL_SEGMENT
 from streams.redis_store import RedisStore
 from tests.servers import Kafka, Redis
@@ -34,8 +34,11 @@ def latency(bench):
     with Kafka() as kafka, Redis() as redis:
         with running(kafka, redis, "warm-up") as worker:  # For Java's compiler: no real broker has just started.
             worker.latency(bench.corpora.news[: 10 * PACE])
-        with running(kafka, redis, "kpe") as worker:
-            return worker.latency(bench.corpora.news)
+        runs = []
+        for number in range(REPEATS):  # One run is shorter than a slow spell of the machine.
+            with running(kafka, redis, f"run-{number}") as worker:
+                runs.append(worker.latency(bench.corpora.news))
+    return pooled(runs)
 
 
 def rolling(bench):
@@ -62,7 +65,7 @@ def window(bench):
             # The restart built the index afresh. Its largest rebuild comes when the oldest segment is half gone.
             span = min(6000, size // 4)
             worker.drain(list(islice(feed, min(FULL_SEGMENT, size) // 2 - span // 4)))
-            results["latency"] = worker.latency(list(islice(feed, span)))
+            results["latency"] = pooled([worker.latency(list(islice(feed, span)))])
         return results | recall(RedisStore(redis.url, "kpe"), islice(feed, 150))
 
 

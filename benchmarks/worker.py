@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from itertools import pairwise
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 import psutil
@@ -25,6 +25,16 @@ PACE = 50
 def percentiles(seconds):
     p50, p99, most = 1000 * np.percentile(seconds, [50, 99, 100])
     return {"count": len(seconds), "p50": p50, "p99": p99, "max": most}
+
+
+class Latencies(NamedTuple):
+    seconds: list[float]
+    rebuilds: int
+
+
+def pooled(runs):
+    seconds = [each for run in runs for each in run.seconds]
+    return percentiles(seconds) | {"rebuilds": sum(run.rebuilds for run in runs)}
 
 
 @contextmanager
@@ -97,7 +107,7 @@ class TimedWorker:
                 if len(seconds) > 500 * len(indexed):  # The index is never rebuilt as often as this.
                     indexed.append(self.process.metric("kpe_index_articles"))
         indexed.append(self.process.metric("kpe_index_articles"))
-        return percentiles(seconds) | {"rebuilds": sum(old != new for old, new in pairwise(indexed))}
+        return Latencies(seconds, rebuilds=sum(old != new for old, new in pairwise(indexed)))
 
     def _start(self):
         self.process = self._service.start(wait=False).wait_ready(600)
