@@ -55,7 +55,6 @@ class Commands(click.Group):
         # The matrices are too small to share out, and BLAS's idle threads would spin on the analyser's core.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         gc.set_threshold(50_000)  # By default, each few batches of events would set off a walk of the whole window.
-        atexit.register(gc.freeze)  # Or Python would make several such walks on its way out.
         return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> None:
@@ -67,6 +66,13 @@ class Commands(click.Group):
             raise click.ClickException(safe(str(error))) from error
         if ctx.meta.get(REFUSED):
             ctx.exit(1)
+
+
+@atexit.register
+def _spare_the_last_collections() -> None:
+    """They free only what the exit would. But without them, torch's extensions print pages of supposed leaks."""
+    if "torch" not in sys.modules:
+        gc.freeze()
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
