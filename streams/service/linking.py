@@ -111,7 +111,7 @@ class Writer:
         if end < self.offset or (records and records[0].offset < self.offset):
             raise ReloadError("the log has gone backwards")
         if records and all(record.value is None for record in records):
-            # In a full window each article brings a tombstone. The next batch, even an empty one, steps over them.
+            # Our own tombstones are not worth a transaction. The next batch, even an empty one, steps over them.
             self._stage.metrics.finished("link", len(records))
         elif end > self.offset:
             self._link(records, end)
