@@ -22,7 +22,6 @@ def commands(bench):
                     "seconds": cost.seconds,
                     "start_up_seconds": start_up,
                     "megabytes": cost.megabytes,
-                    "same_output": cost.output == costs[1].output,
                 }
     return results
 

@@ -56,4 +56,6 @@ def run(command, cores, given=b""):
 def median_runs(command, core_counts, repeats=REPEATS):
     """By cores. They take turns, so that a machine's slow spell falls on all alike."""
     rounds = [{cores: run(command, cores) for cores in core_counts} for _ in range(repeats)]
+    for costs in rounds:
+        assert len({cost.output for cost in costs.values()}) == 1, f"the output of {command} depends on the cores"
     return {cores: sorted(each[cores] for each in rounds)[repeats // 2] for cores in core_counts}

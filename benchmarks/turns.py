@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from benchmarks.corpora import write
 from benchmarks.extractors import yake_seconds
-from benchmarks.running import KPE, run
+from benchmarks.running import KPE, median_runs
 from benchmarks.worker import running
 from tests.servers import Kafka, Redis
 
@@ -22,8 +22,7 @@ def turns(bench):
             yardstick = yake_seconds(bench)
             ratios["service"].append(rate * yardstick / len(news))
             for command in "process", "extract":
-                one, two = (run([KPE, command, path], cores) for cores in (1, 2))
-                assert one.output == two.output, f"the output of {command} depends on the cores"
+                one, two = median_runs([KPE, command, path], [1, 2], repeats=1).values()
                 ratios[command].append(yardstick / one.seconds)
                 ratios[f"{command} on two"].append(one.seconds / two.seconds)
     return ratios
