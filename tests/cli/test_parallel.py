@@ -51,8 +51,11 @@ def test_results_keep_their_order_across_processes_and_input_is_read_only_a_litt
 
 
 def test_large_items_go_one_at_a_time():
-    results = ordered_map(lambda chunk: [chunk], build, range(50), jobs=1, size=lambda _: 100_000)
-    assert list(results) == [[number] for number in range(50)]
+    mapped = []
+    results = ordered_map(lambda chunk: mapped.extend(chunk) or chunk, build, range(50), jobs=1, size=lambda _: 100_000)
+    assert next(results) == 0
+    assert mapped == [0]
+    assert list(results) == list(range(1, 50))
 
 
 @pytest.mark.parametrize("jobs", [1, 3])

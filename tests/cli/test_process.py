@@ -148,8 +148,11 @@ def test_forked_workers_end_with_a_command_that_is_killed():
         process.stdout.read()  # It ends only once every worker has let go of the pipe.
 
 
-def test_jobs_do_not_change_the_output(data_dir):
-    command = [*KPE, "process", data_dir / "wikinews_2005_2007.jsonl", "--jobs"]
+def test_jobs_do_not_change_the_output(data_dir, monkeypatch):
+    path = str(data_dir / "wikinews_2005_2007.jsonl")
+    command = [*KPE, "process", path, "--jobs"]
     alone, together = (subprocess.run([*command, jobs], capture_output=True, check=True).stdout for jobs in "12")
     assert alone.count(b"\n") > 1900
     assert alone.splitlines() == together.splitlines()
+    monkeypatch.setattr("streams.parallel._may_fork", lambda: False)
+    assert alone.splitlines() == kpe("process", path, "--jobs", "2").stdout_bytes.splitlines()

@@ -10,7 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from kpe_core.linking.frequencies import Frequencies
 from kpe_core.linking.inputs import Detach, Unlink
-from kpe_core.linking.postings import Postings
+from kpe_core.linking.postings import key_terms
 from kpe_core.linking.rows import DOCUMENTS, ENTRIES, STORIES
 from tests.linking.newsroom import Newsroom, model, sample
 
@@ -113,10 +113,15 @@ class AnyHistory(RuleBasedStateMachine):
         shown = Counter(pick.id >> 10 for entry in entries for pick in entry.shown)
         assert window.frequencies.shown.of(self.ever).tolist() == [shown[id_] for id_ in (self.ever >> 10).tolist()]
 
-        recounted = Postings(sorted(originals, key=lambda entry: entry.serial))
-        assert [sorted(np.frombuffer(each, np.uint64)) for each in filter(None, window.postings.buckets)] == [
-            sorted(np.frombuffer(each, np.uint64)) for each in filter(None, recounted.buckets)
+        expected = [(entry.serial, term) for entry in originals for term in key_terms(entry)[0].tolist()]
+        buckets = window.postings.buckets
+        posted = [
+            (posting >> 24, bucket << 12 | posting >> 12 & 0xFFF)
+            for bucket in {term >> 12 for _, term in expected}
+            for posting in np.frombuffer(buckets[bucket], np.uint64).tolist()
         ]
+        assert sorted(posted) == sorted(expected)
+        assert sum(map(len, filter(None, buckets))) == 8 * len(expected)
         probe = np.ones(window.encoder.size, np.float32)
         assert sorted(window.vectors.nearest(probe, 1000)) == sorted(entry.serial for entry in originals)
 
