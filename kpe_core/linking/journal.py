@@ -67,8 +67,8 @@ class Journal:
 
 def _rough_bytes(document: Document) -> int:
     article = document.article
-    anchors = sum(map(len, article.anchors.values()))
-    return 2500 + 2 * len(article.text) + 13 * len(document.ids) + 8 * len(document.starts) + 150 * anchors
+    characters, anchors = len(article.title) + 1 + len(article.body), sum(map(len, article.anchors.values()))
+    return 2500 + 2 * characters + 13 * len(document.ids) + 8 * len(document.starts) + 150 * anchors
 
 
 class StateLostError(RuntimeError):
