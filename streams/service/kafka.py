@@ -236,7 +236,11 @@ class FencedSender(Sender):
     """The one sender of a consumer group. Once a newer one has been made, Kafka takes nothing more from this one."""
 
     def __init__(self, cluster: Cluster, name: str, group: Group) -> None:
-        extra: dict[str, Any] = {"transactional.id": cluster.name(name), "transaction.timeout.ms": 30_000}
+        extra: dict[str, Any] = {
+            "transactional.id": cluster.name(name),
+            "transaction.timeout.ms": 30_000,
+            "retry.backoff.ms": 10,  # Kafka turns an offset away while it is still ending the last transaction.
+        }
         super().__init__(cluster, **extra)
         self._group = group.identity()
         with self.explained(self._producer):
@@ -246,15 +250,21 @@ class FencedSender(Sender):
         """Send the messages and commit the group's offset, both or neither. After a failure, make a new sender."""
         with self.explained(self._producer):
             self._producer.begin_transaction()
+            # Its two round trips go beside those of the messages.
+            offset_sent = _in_background(
+                partial(self._producer.send_offsets_to_transaction, [consumed], self._group, SEND_PATIENCE)
+            )
             offsets = self.send(messages)
-            # In an outage this call ignores its timeout, and may never return: librdkafka's issue 5456.
-            _with_deadline(partial(self._producer.send_offsets_to_transaction, [consumed], self._group, SEND_PATIENCE))
+            try:  # In an outage that call ignores its timeout, and may never return: librdkafka's issue 5456.
+                offset_sent.result(SEND_PATIENCE + 2)
+            except TimeoutError:
+                raise KafkaException(KafkaError(KafkaError._TIMED_OUT)) from None
             self._producer.commit_transaction(SEND_PATIENCE)
         return offsets
 
 
-def _with_deadline(call: Callable[[], object]) -> None:
-    """A call that is late is left behind, on a thread that cannot keep the process alive."""
+def _in_background(call: Callable[[], object]) -> Future[object]:
+    """Unlike an executor's, its thread cannot keep the process alive."""
     outcome: Future[object] = Future()
 
     def run() -> None:
@@ -264,10 +274,7 @@ def _with_deadline(call: Callable[[], object]) -> None:
             outcome.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
-    try:
-        outcome.result(SEND_PATIENCE + 2)
-    except TimeoutError:
-        raise KafkaException(KafkaError(KafkaError._TIMED_OUT)) from None
+    return outcome
 
 
 def _message(item: Any) -> Message:
