@@ -15,7 +15,8 @@ Neighbours: TypeAlias = dict[Entry, float]
 
 FOCUS_SHARE = 0.45
 
-_FROM_POSTINGS = 48
+_FROM_POSTINGS, _MOST_FROM_POSTINGS = 48, 72
+_ARTICLES_A_LOOKALIKE = 10_000  # postings do not fade with time, so a large window's old look-alikes need room too
 _FROM_VECTORS = 8
 
 _AMPLE_PHRASES = 120
@@ -29,7 +30,8 @@ class Search:
     def neighbours(self, entry: Entry) -> Neighbours:
         """Closest first, among the originals of the window other than `entry` itself."""
         window = self._window
-        serials = set(window.postings.closest(entry, _FROM_POSTINGS))
+        wanted = min(_FROM_POSTINGS + len(window.originals) // _ARTICLES_A_LOOKALIKE, _MOST_FROM_POSTINGS)
+        serials = set(window.postings.closest(entry, wanted))
         if self._settings.use_annoy:
             serials.update(window.vectors.nearest(window.vector(entry), _FROM_VECTORS))
         serials.discard(entry.serial)
