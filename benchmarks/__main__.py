@@ -30,7 +30,6 @@ PARTS = {
         linking.story,
         extractors.peers,
         command_line.batch,
-        service.rolling,
         service.window,
     )
 }

@@ -80,6 +80,8 @@ def _targets(figures):
         (f"Recall@10 of neighbours {size}", "≥", 0.95, lambda: full["recall"]),
         (f"Worker's peak memory {size}, MB", "≤", 2000, lambda: most("worker_peak_megabytes")),
         (f"Redis {size}, KB an article", "≤", 8, lambda: 1024 * full["steps"][-1]["redis_megabytes"] / full["window"]),
+        ("Rise of the worker's memory in the last fill, %", "≤", 1, lambda: full["worker_rise"]),
+        ("Rise of Redis's memory in the last fill, %", "≤", 1, lambda: full["redis_rise"]),
         (f"Restart to ready {size}, s", "≤", 30, lambda: full["restart_seconds"]),
         (f"Slowest kind of look-up {size}, p99, ms", "≤", 50, lambda: max(t["p99"] for t in full["lookups"].values())),
         (
@@ -167,13 +169,9 @@ def _latencies(figures):
 
 def _growth(figures):
     columns = "sent", "in_window", "rate", "cpu_ms", "worker_megabytes", "redis_megabytes"
-    rows = [
-        [figures[part]["window"], *(step[column] for column in columns)]
-        for part in ("window", "rolling")
-        if part in figures
-        for step in [figures[part]["steps"][1], *figures[part]["steps"][3::4]]
-    ]
-    headers = ["Limit", "Sent", "In the window", "Articles/s", "CPU ms an article", "Worker MB", "Redis MB"]
+    steps = figures["window"]["steps"]
+    rows = [[step[column] for column in columns] for step in [steps[1], *steps[4::5]]]
+    headers = ["Sent", "In the window", "Articles/s", "CPU ms an article", "Worker MB", "Redis MB"]
     return "As the window fills and rolls (synthetic feed)", headers, rows
 
 

@@ -3,9 +3,12 @@
 import json
 import random
 import time
+from contextlib import contextmanager
 from itertools import islice
 from statistics import fmean
 from urllib.parse import urlencode
+
+import click
 
 from benchmarks.linking import recall
 from benchmarks.running import REPEATS
@@ -14,6 +17,10 @@ from benchmarks.worker import PACE, percentiles, pooled, running
 from kpe_core.linking.vector_index import FULL_SEGMENT
 from streams.redis_store import RedisStore
 from tests.servers import Kafka, Redis
+from tests.servers.kafka import STOCK_JAVA
+
+FILLS, STEPS = 5, 20
+"""How many times the window's size is sent, and in how many steps each time."""
 
 
 def backlog(bench):
@@ -31,9 +38,7 @@ def backlog(bench):
 
 def latency(bench):
     """Publish to event, for the labelled news at 50 a second."""
-    with Kafka() as kafka, Redis() as redis:
-        with running(kafka, redis, "warm-up") as worker:  # For Java's compiler: no real broker has just started.
-            worker.latency(bench.corpora.news[: 10 * PACE])
+    with _long_running_kafka(bench) as kafka, Redis() as redis:
         runs = []
         for number in range(REPEATS):  # One run is shorter than a slow spell of the machine.
             with running(kafka, redis, f"run-{number}") as worker:
@@ -41,51 +46,55 @@ def latency(bench):
     return pooled(runs)
 
 
-def rolling(bench):
-    """A window of 10,000 synthetic articles that rolls over three times: does memory level off?"""
-    size = max(100, round(10_000 * bench.share))
-    with Kafka() as kafka, Redis() as redis, running(kafka, redis, "kpe", window_articles=size) as worker:
-        return {"window": size, "steps": _fill(worker, redis, Feed(bench.corpora), size // 4, steps=16)}
-
-
 def window(bench):
-    """A full window of synthetic articles: cost, memory, restart, look-ups, latency and recall."""
+    """A window of synthetic articles, filled five times over: cost, memory, restart, look-ups, latency and recall."""
     size, feed = max(100, round(bench.window * bench.share)), Feed(bench.corpora)
-    with Kafka() as kafka, Redis() as redis:
+    with _long_running_kafka(bench) as kafka, Redis() as redis:
         with running(kafka, redis, "kpe", window_articles=size) as worker:
-            steps = _fill(worker, redis, feed, size // 20, steps=48)  # Expired ids are forgotten from step 40.
+            steps = [_step(worker, redis, feed, size // STEPS, number + 1) for number in range(FILLS * STEPS)]
             results = {
                 "window": size,
                 "steps": steps,
                 "small_ms": fmean(step["cpu_ms"] for step in steps[1:3]),  # Centred on a tenth of the window.
-                "full_ms": fmean(step["cpu_ms"] for step in steps[20:]),
+                "full_ms": fmean(step["cpu_ms"] for step in steps[STEPS:]),
+                "worker_rise": _rise([step["worker_megabytes"] for step in steps]),
+                "redis_rise": _rise([step["redis_megabytes"] for step in steps]),
                 "restart_seconds": worker.restart(),
                 "lookups": _lookups(worker.process, max(20, round(500 * bench.share))),
             }
             # The restart built the index afresh. Its largest rebuild comes when the oldest segment is half gone.
-            span = min(6000, size // 4)
+            span = min(300 * PACE, size // 4)
             worker.drain(list(islice(feed, min(FULL_SEGMENT, size) // 2 - span // 4)))
             results["latency"] = pooled([worker.latency(list(islice(feed, span)))])
-        return results | recall(RedisStore(redis.url, "kpe"), islice(feed, 150))
+        return results | recall(RedisStore(redis.url, "kpe"), islice(feed, 300))
 
 
-def _fill(worker, redis, feed, step_size, steps):
-    rows = []
-    for step in range(1, steps + 1):
-        drain = worker.drain(list(islice(feed, step_size)))
-        rows.append(
-            {
-                "sent": step * step_size,
-                "in_window": round(worker.process.metric("kpe_window_articles")),
-                "rate": drain["rate"],
-                "cpu_ms": sum(ms for name, ms in drain["cpu_ms"].items() if name != "Kafka"),
-                "stage_ms": drain["stage_ms"],
-                "worker_megabytes": drain["megabytes_now"],
-                "worker_peak_megabytes": drain["megabytes"],
-                "redis_megabytes": redis.client.info("memory")["used_memory"] / 2**20,
-            }
-        )
-    return rows
+@contextmanager
+def _long_running_kafka(bench):
+    """No real broker has just started, so Java is given time to compile it."""
+    with Kafka(java=STOCK_JAVA) as kafka:
+        with Redis() as redis, running(kafka, redis, "warm-up") as worker:
+            worker.latency(list(islice(Feed(bench.corpora), round(200 * PACE * bench.share))))
+        yield kafka
+
+
+def _step(worker, redis, feed, size, number):
+    drain = worker.drain(list(islice(feed, size)))
+    click.echo(f"{time.strftime('%X')} {number * size:,} sent, {drain['megabytes_now']:,.0f} MB", err=True)
+    return {
+        "sent": number * size,
+        "in_window": round(worker.process.metric("kpe_window_articles")),
+        "rate": drain["rate"],
+        "cpu_ms": sum(ms for name, ms in drain["cpu_ms"].items() if name != "Kafka"),
+        "worker_megabytes": drain["megabytes_now"],
+        "worker_peak_megabytes": drain["megabytes"],
+        "redis_megabytes": redis.client.info("memory")["used_memory"] / 2**20,
+    }
+
+
+def _rise(megabytes):
+    """In per cent, from the last fill but one to the last."""
+    return 100 * (fmean(megabytes[-STEPS:]) / fmean(megabytes[-2 * STEPS : -STEPS]) - 1)
 
 
 def _lookups(worker, rounds):

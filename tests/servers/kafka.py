@@ -19,6 +19,10 @@ from confluent_kafka.admin import (
 from tests.servers.server import CACHE, HOST, Server, UnavailableError, free_port, program
 
 POM = Path(__file__).with_name("pom.xml")
+QUICK_JAVA = "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"
+"""It starts soonest, and never uses Java's optimising compiler."""
+STOCK_JAVA = "-Xmx1G", "-Xms1G", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-XX:InitiatingHeapOccupancyPercent=35"
+"""As Kafka's own start script has it. It is slow for its first minutes, and then the faster."""
 SMALL_AND_QUICK = {
     "offsets.topic.replication.factor": 1,
     "offsets.topic.num.partitions": 1,
@@ -62,8 +66,9 @@ class Kafka(Server):
 
     user = "kpe"
 
-    def __init__(self, config=None, *, secure=False):
+    def __init__(self, config=None, *, secure=False, java=QUICK_JAVA):
         super().__init__()
+        self._java = java
         self.password = secrets.token_hex(12) if secure else None
         self.addresses = {"PLAINTEXT": self.address}
         if secure:
@@ -110,7 +115,7 @@ class Kafka(Server):
     def command(self):
         properties = self.folder / "server.properties"
         properties.write_text("".join(f"{name}={value}\n" for name, value in self.config.items()))
-        java = [program("java"), "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
+        java = [program("java"), *self._java, "-XX:-UsePerfData"]
         java += ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", f"{jars()}/*"]
         if not (self.folder / "data").exists():
             options = ["--config", properties, "--cluster-id", "kpe-test-cluster-00000"]
