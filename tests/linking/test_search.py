@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from kpe_core.arrays import distinct
-from kpe_core.linking import vector_index
-from kpe_core.linking.neighbours import FOCUS_SHARE, cosines
+from kpe_core.linking import neighbours, vector_index
+from kpe_core.linking.neighbours import FOCUS_SHARE, Search, cosines
 from kpe_core.linking.postings import Postings, key_terms
+from kpe_core.linking.settings import LinkSettings
 from kpe_core.linking.vector_index import VectorIndex
 from tests.linking.newsroom import Newsroom
 
@@ -35,6 +36,18 @@ def test_cosines_agree_with_a_plain_loop():
             for b in entries
         ]
         assert cosines(a, entries) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("articles_a_lookalike", "rescored"), [(1000, 2), (30, 3), (1, 4)])
+def test_a_larger_window_has_more_candidates_rescored_up_to_a_limit(monkeypatch, articles_a_lookalike, rescored):
+    newsroom = Newsroom()
+    newsroom.publish_samples()
+    window = newsroom.linker.window
+    search = Search(window, LinkSettings(use_annoy=False))
+    monkeypatch.setattr(neighbours, "_FROM_POSTINGS", 2)
+    monkeypatch.setattr(neighbours, "_MOST_FROM_POSTINGS", 4)
+    monkeypatch.setattr(neighbours, "_ARTICLES_A_LOOKALIKE", articles_a_lookalike)
+    assert max(len({entry, *search.neighbours(entry)}) for entry in window.originals.values()) == rescored
 
 
 def test_postings_agree_with_a_plain_loop_however_they_were_made():

@@ -11,7 +11,14 @@ import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
-from streams.service.kafka import FencedSender, Group, KafkaUnavailableError
+from streams.service.kafka import (
+    MAX_MESSAGE_BYTES,
+    FencedSender,
+    Group,
+    KafkaSettingError,
+    KafkaUnavailableError,
+    Message,
+)
 from streams.service.topics import Topics
 from streams.settings import Cluster
 from tests.servers import Kafka, Redis, wait_until
@@ -160,6 +167,18 @@ def test_a_transaction_fails_if_the_client_never_returns_from_sending_its_offset
     with pytest.raises(KafkaUnavailableError, match="check that it is up"):
         sender.send_with_offset([], TopicPartition(cluster.name("log"), 0, 1))
     producer.commit_transaction.assert_not_called()
+
+
+def test_an_offset_that_kafka_has_taken_does_not_count_if_its_messages_fail(real_kafka, prefix):
+    Topics(cluster := Cluster(real_kafka.address, prefix, 1)).ensure()
+    log, too_large = cluster.name("log"), Message(cluster.name("related"), b"key", bytes(MAX_MESSAGE_BYTES))
+    with closing(Group(cluster, "link")) as group:
+        sender = FencedSender(cluster, "link", group)
+        sender.send_with_offset([], TopicPartition(log, 0, 1))
+        with pytest.raises(KafkaSettingError, match="size"):
+            sender.send_with_offset([too_large], TopicPartition(log, 0, 2))
+        FencedSender(cluster, "link", group)
+        assert group.committed([TopicPartition(log, 0)])[0].offset == 1
 
 
 @pytest.mark.parametrize("how", ["stop", pytest.param("kill", marks=pytest.mark.chaos)])
