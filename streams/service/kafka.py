@@ -164,13 +164,17 @@ class Sender(Client):
 
 
 class Group(Client):
-    """A consumer group's offsets, and records read without joining it."""
+    """A consumer group's offsets, and records read without joining it.
 
-    def __init__(self, cluster: Cluster, name: str) -> None:
+    If `settled`, a question about an offset waits for any transaction that holds it to end.
+    """
+
+    def __init__(self, cluster: Cluster, name: str, *, settled: bool = True) -> None:
         super().__init__(cluster)
         settings = {
             "group.id": cluster.name(name),
             "enable.auto.commit": False,
+            "isolation.level": "read_committed" if settled else "read_uncommitted",
             "enable.partition.eof": True,
             "auto.offset.reset": "earliest",
             "fetch.wait.max.ms": 100,

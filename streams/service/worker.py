@@ -120,7 +120,8 @@ class Worker:
         cluster = self._settings.cluster
         ids, start = self._topics.ensure(), TopicPartition(cluster.name(LOG), 0, 0)
         for agent in AnalyseAgent, LinkAgent:
-            with closing(Group(cluster, agent.group)) as group:
+            # A dead linker's transaction may be open, and it is this worker's writer that will end it.
+            with closing(Group(cluster, agent.group, settled=False)) as group:
                 [mark] = group.committed([start])  # Faust would wait in silence if it may not use the group.
                 # Say that nothing is published yet, or the linker would take the group for lost.
                 if agent is LinkAgent and mark.offset < 0 and not group.end(start.topic, 0):

@@ -181,6 +181,16 @@ def test_an_offset_that_kafka_has_taken_does_not_count_if_its_messages_fail(real
         assert group.committed([TopicPartition(log, 0)])[0].offset == 1
 
 
+def test_a_worker_starts_without_waiting_for_a_dead_linkers_transaction_to_time_out(service):
+    Topics(cluster := service.cluster).ensure()
+    with closing(Group(cluster, "link")) as group:
+        dead = FencedSender(cluster, "link", group)
+    dead._producer = Mock(wraps=dead._producer, commit_transaction=Mock())
+    dead.send_with_offset([], TopicPartition(cluster.name("log"), 0, 0))
+    worker = service.start()
+    assert not worker.logged("not ready")
+
+
 @pytest.mark.parametrize("how", ["stop", pytest.param("kill", marks=pytest.mark.chaos)])
 def test_kafka_stopped_and_restarted(start, redis, prefix, how):
     kafka = start(Kafka())
