@@ -8,11 +8,11 @@ from typing import BinaryIO
 import click
 
 from kpe_core.linking.store import Store
+from kpe_core.reading.files import Record
 from streams import samples, settings
 from streams.cli import options
 from streams.cli.output import write_events
 from streams.cli.terminal import counted, note
-from streams.intake.files import Record
 
 _PORTION_BYTES = 1 << 20
 """Fed at a time, as the embedded broker drops what is over 5 MB a partition, read or not."""

@@ -17,13 +17,13 @@ from kpe_core.evaluation.labels import Labelled, LabelledSet, from_doccano, read
 from kpe_core.evaluation.report import render
 from kpe_core.evaluation.table import Table, describe
 from kpe_core.model.folder import Model
+from kpe_core.reading.files import Refusal, read_records
 from kpe_core.text.house_words import HouseWords
 from streams import samples
 from streams.cli import method_options, options
 from streams.cli.method_options import file_name
 from streams.cli.output import write
 from streams.cli.terminal import note
-from streams.intake.files import Refusal, read_records
 
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 

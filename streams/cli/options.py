@@ -7,9 +7,9 @@ from typing import Any, BinaryIO, TypeVar
 
 import click
 
+from kpe_core.reading.files import Record, Refusal, codec_for, read_records
 from streams.cli import REFUSED
 from streams.cli.terminal import note
-from streams.intake.files import Record, Refusal, codec_for, read_records
 
 F = TypeVar("F", bound=Callable[..., Any])
 

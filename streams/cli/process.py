@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 import click
 
 from kpe_core.article import Article
+from kpe_core.reading.files import Refusal
 from streams.cli import options
 from streams.cli.output import write_events
 from streams.cli.terminal import counted, note
-from streams.intake.files import Refusal
 
 if TYPE_CHECKING:
     from kpe_core.analysis import Analyser, Document

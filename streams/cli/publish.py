@@ -4,10 +4,10 @@ from typing import BinaryIO
 
 import click
 
+from kpe_core.reading.files import Refusal
 from streams import settings
 from streams.cli import options
 from streams.cli.terminal import counted, note
-from streams.intake.files import Refusal
 
 
 @click.command()

@@ -12,8 +12,8 @@ from pathlib import Path
 from kpe_core.analysis import Analyser
 from kpe_core.article import Article, RefusedError
 from kpe_core.model.folder import Model
+from kpe_core.reading.record import parse_record
 from kpe_core.text.house_words import HouseWords
-from streams.intake.record import parse_record
 from streams.service.kafka import Message
 from streams.service.records import log_message
 from streams.settings import Cluster

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kpe_core.article import RefusedError
-from streams.intake.record import record_id
+from kpe_core.reading.record import record_id
 from streams.service.analyser_process import AnalyserProcess
 from streams.service.dead_letters import DeadLetter
 from streams.service.kafka import Message, Sender

@@ -10,7 +10,7 @@ from confluent_kafka import OFFSET_BEGINNING, OFFSET_END
 
 from kpe_core.events import Event
 from kpe_core.linking.store import Store
-from streams.intake.files import Record
+from kpe_core.reading.files import Record
 from streams.service.kafka import Group, Message, Sender
 from streams.service.progress import PROGRESS, Progress
 from streams.service.topics import ARTICLES, EVENTS, LOG, Topics

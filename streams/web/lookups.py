@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from kpe_core.events import StoryEvent
 from kpe_core.linking.reader import Reader
-from streams.intake.limits import MAX_LENGTH
+from kpe_core.reading.limits import MAX_LENGTH
 from streams.web.errors import ApiError
 
 T = TypeVar("T")

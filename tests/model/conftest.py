@@ -1,8 +1,8 @@
 import pytest
 
 from kpe_core.model.folder import Model
+from kpe_core.reading.files import read_articles
 from streams import samples
-from streams.intake.files import read_articles
 
 
 @pytest.fixture(scope="session")

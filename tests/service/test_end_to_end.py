@@ -7,8 +7,8 @@ import pytest
 
 from kpe_core.evaluation.labels import LabelledSet, read_labels
 from kpe_core.evaluation.measures import Output, measure
+from kpe_core.reading.files import read_records
 from streams import samples
-from streams.intake.files import read_records
 from tests.servers import wait_until
 from tests.service.harness import Service
 from tests.service.news import agreement, final

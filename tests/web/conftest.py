@@ -7,9 +7,9 @@ from aiohttp import web
 
 from kpe_core.model.folder import Model
 from kpe_core.pipeline import Pipeline
+from kpe_core.reading.files import read_articles
 from kpe_core.text.house_words import HouseWords
 from streams import samples
-from streams.intake.files import read_articles
 from streams.web.app import build_app
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kpe_core.article import Article, RefusedError
-from streams.intake.markup import looks_like_html, visible_text
+from kpe_core.reading.markup import looks_like_html, visible_text
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ import os
 import pytest
 
 from kpe_core.article import MAX_CHARACTERS, RefusedError
+from kpe_core.reading.files import Record, Refusal, read_articles, read_records
+from kpe_core.reading.record import parse_record
 from streams import samples
-from streams.intake.files import Record, Refusal, read_articles, read_records
-from streams.intake.record import parse_record
 
 ROWS = [
     {"id": "1", "title": '髙橋氏の"表"①', "body": "雨,風\t{[\n雪\\", "published_at": "2027/1/2 9:00", "story": "s"},

@@ -13,10 +13,10 @@ from typing import BinaryIO, NamedTuple, TextIO
 import msgspec
 
 from kpe_core.article import Article, RefusedError
-from streams.intake.json_text import BLANK, Piece, opens_array, split_json
-from streams.intake.limits import MAX_READ, MAX_RECORD_BYTES, too_large
-from streams.intake.record import Fields, to_article, to_fields
-from streams.intake.tables import read_header, split_table
+from kpe_core.reading.json_text import BLANK, Piece, opens_array, split_json
+from kpe_core.reading.limits import MAX_READ, MAX_RECORD_BYTES, too_large
+from kpe_core.reading.record import Fields, to_article, to_fields
+from kpe_core.reading.tables import read_header, split_table
 
 _LINES_BEFORE_HEADER = 50
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # NUL, and what undecodable bytes are kept as

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from kpe_core.article import JAPAN, MAX_CHARACTERS, Article, RefusedError
 from kpe_core.packing import pack, unpack
-from streams.intake.record import parse_record, record_id
+from kpe_core.reading.record import parse_record, record_id
 
 NOW = datetime(2027, 1, 5, tzinfo=UTC)
 FIRST, SECOND, THIRD = (datetime(2027, 1, day, 9, tzinfo=JAPAN) for day in (1, 2, 3))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kpe_core.article import RefusedError
-from streams.intake.limits import MAX_READ
+from kpe_core.reading.limits import MAX_READ
 
 BLANK = " \t\r\n\ufeff\u3000\x1a"
 """Files that were joined end to end have byte-order and end-of-file marks in the middle."""

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from kpe_core.article import Anchor
-from streams.intake.limits import MAX_ANCHORS, MAX_HTML, MAX_MARKUP, too_large
+from kpe_core.reading.limits import MAX_ANCHORS, MAX_HTML, MAX_MARKUP, too_large
 
 _BLOCKS = (
     "address|article|aside|blockquote|body|br|caption|center|dd|details|div|dl|dt|figcaption|figure|footer|h[1-6]"

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from kpe_core.article import RefusedError
-from streams.intake.json_text import BLANK, Piece
-from streams.intake.record import ID, field_name
+from kpe_core.reading.json_text import BLANK, Piece
+from kpe_core.reading.record import ID, field_name
 
 csv.field_size_limit(2**31 - 1)  # its default is below our limit on a body
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streams.intake.times import parse_time
+from kpe_core.reading.times import parse_time
 
 NINE_IN_JAPAN = datetime(2027, 1, 2, tzinfo=UTC)
 

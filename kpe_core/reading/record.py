@@ -12,11 +12,11 @@ from datetime import datetime
 from typing import Any
 
 from kpe_core.article import MAX_CHARACTERS, Anchor, Article, Field, RefusedError, Status
-from streams.intake import ninjs
-from streams.intake.limits import MAX_LENGTH, MAX_READ, too_large
-from streams.intake.markup import looks_like_html, visible_text
-from streams.intake.ninjs import Text
-from streams.intake.times import parse_time
+from kpe_core.reading import ninjs
+from kpe_core.reading.limits import MAX_LENGTH, MAX_READ, too_large
+from kpe_core.reading.markup import looks_like_html, visible_text
+from kpe_core.reading.ninjs import Text
+from kpe_core.reading.times import parse_time
 
 Fields = dict[str, Any]
 
