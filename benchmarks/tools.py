@@ -61,7 +61,7 @@ def tfidf():
 
     def extract(articles):
         weights, phrases = vectorizer.fit_transform(map(_text, articles)), vectorizer.get_feature_names_out()
-        rows = map(slice, weights.indptr, weights.indptr[1:])
+        rows = map(slice, weights.indptr, weights.indptr[1:], strict=False)
         return [phrases[weights.indices[row][(-weights.data[row]).argsort()[:10]]].tolist() for row in rows]
 
     return extract

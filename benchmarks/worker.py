@@ -127,4 +127,7 @@ class TimedWorker:
         return {name: sum(sum(process.cpu_times()[:2]) for process in group) for name, group in groups.items()}
 
     def _stage_seconds(self):
-        return {stage: self.process.metric("kpe_stage_duration_seconds_sum", stage=stage) for stage in get_args(Stage)}
+        return {
+            stage: self.process.metric("kpe_stage_duration_seconds_sum", stage=stage)
+            for stage in get_args(Stage.__value__)
+        }

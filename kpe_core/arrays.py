@@ -1,16 +1,15 @@
 """The array types that the package passes around, and a few idioms on them."""
 
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Bools: TypeAlias = NDArray[np.bool_]
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Ids: TypeAlias = NDArray[np.uint32]
+type Bools = NDArray[np.bool_]
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]
+type Ids = NDArray[np.uint32]
 """Hashes of keys. Words and phrases are compared by these, so that few strings are ever made."""
-Item = TypeVar("Item", bound=np.integer[Any])
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
@@ -30,7 +29,7 @@ def find(ascending: Ids, wanted: Ids) -> tuple[Ints, Bools]:
     return at, ascending[at] == wanted
 
 
-def distinct(values: NDArray[Item]) -> tuple[NDArray[Item], Ints]:
+def distinct[Item: np.integer[Any]](values: NDArray[Item]) -> tuple[NDArray[Item], Ints]:
     """`np.unique` with its inverse, in half the time on arrays as short as ours."""
     ascending = np.sort(values)
     new = np.ones(len(values), bool)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from datetime import UTC, datetime, timedelta, timezone
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -10,8 +10,8 @@ JAPAN = timezone(timedelta(hours=9))
 MAX_CHARACTERS = 200_000
 """Of title and body together."""
 
-Status: TypeAlias = Literal["usable", "withheld", "canceled"]
-Field: TypeAlias = Literal["title", "body"]
+type Status = Literal["usable", "withheld", "canceled"]
+type Field = Literal["title", "body"]
 
 
 class RefusedError(ValueError):
@@ -55,12 +55,14 @@ class Article(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     embargo_until: datetime | None = None
     url: str | None = None
     source: str | None = None
-    version: float | None = None
+    version: float | str | None = None
+    """A number, or a string of dotted numbers such as "1.10", which comes after "1.9"."""
     version_created: datetime | None = None
     received_at: datetime = msgspec.field(default_factory=lambda: datetime.now(UTC))
     """The timestamp of the record that brought it."""
     anchors: dict[Field, list[Anchor]] = {}
     """For a field that was sent as HTML, the way back to it."""
+    sections: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if (size := len(self.title) + len(self.body)) > MAX_CHARACTERS:
@@ -69,7 +71,7 @@ class Article(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         for name in ("published_at", "embargo_until", "version_created", "received_at"):
             if time := getattr(self, name):
                 msgspec.structs.force_setattr(self, name, in_japan(time))
-        if self.version is not None:
+        if isinstance(self.version, int):
             msgspec.structs.force_setattr(self, "version", float(self.version))
 
     @property

@@ -1,13 +1,14 @@
 """What kpe publishes. Each event is the whole current state of its subject."""
 
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 
 from kpe_core.article import Field
 
-Relation: TypeAlias = Literal["earlier", "later", "duplicate"]
+type Relation = Literal["earlier", "later", "duplicate"]
+type Kind = Literal["person", "organisation", "place", "event", "product", "concept"]
 
 
 class Span(msgspec.Struct, gc=False):
@@ -25,10 +26,13 @@ class Keyphrase(msgspec.Struct, gc=False):
     key: str
     score: float
     spans: list[Span]
+    tag_id: str | None = None
+    """The tag that it stands for, or null if it is not fit to show."""
+    kind: Kind = "concept"
 
 
 class KeyphrasesEvent(msgspec.Struct, tag="keyphrases"):
-    """An article's keyphrases, best first."""
+    """An article's keyphrases, tags first, with what a page needs to link to it. A retraction has neither."""
 
     article_id: str
     revision: int
@@ -36,6 +40,12 @@ class KeyphrasesEvent(msgspec.Struct, tag="keyphrases"):
     model: str
     retracted: bool
     keyphrases: list[Keyphrase]
+    theme_ids: list[str] = []
+    title: str = ""
+    published_at: datetime | None = None
+    url: str | None = None
+    source: str | None = None
+    sections: list[str] = []
 
     @property
     def subject(self) -> str:
@@ -52,6 +62,9 @@ class RelatedItem(msgspec.Struct, gc=False):
     relation: Relation
     same_story: bool
     shared: list[str]
+    url: str | None = None
+    source: str | None = None
+    sections: list[str] = []
 
 
 class RelatedEvent(msgspec.Struct, tag="related"):
@@ -84,10 +97,44 @@ class StoryEvent(msgspec.Struct, tag="story"):
     size: int
     latest_article_id: str | None
     merged_into: str | None
+    title: str = ""
+    theme_ids: list[str] = []
+    article_ids: list[str] = []
+    """The latest 100, newest first."""
 
     @property
     def subject(self) -> str:
         return self.story_id
 
 
-Event: TypeAlias = KeyphrasesEvent | RelatedEvent | StoryEvent
+class ThemeEvent(msgspec.Struct, tag="theme"):
+    """A running subject that gathers stories. `size` counts their articles, and is 0 once it is merged or empty."""
+
+    theme_id: str
+    revision: int
+    title: str
+    size: int
+    latest_article_id: str | None
+    merged_into: str | None
+
+    @property
+    def subject(self) -> str:
+        return self.theme_id
+
+
+class TagEvent(msgspec.Struct, tag="tag"):
+    """One thing under all its spellings. With no article left, it has an empty `name` and no `aliases`."""
+
+    tag_id: str
+    revision: int
+    name: str
+    kind: Kind
+    aliases: list[str]
+    merged_into: str | None
+
+    @property
+    def subject(self) -> str:
+        return self.tag_id
+
+
+type Event = KeyphrasesEvent | RelatedEvent | StoryEvent | ThemeEvent | TagEvent

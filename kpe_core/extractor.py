@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import chain
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 import numpy as np
@@ -28,9 +28,9 @@ from kpe_core.text.tokens import Tokens, tokenise_in_batches
 if TYPE_CHECKING:
     from kpe_core.pipeline import Linked
 
-ArticleLike: TypeAlias = str | Article | Mapping[str, Any]
+type ArticleLike = str | Article | Mapping[str, Any]
 """A plain text, which is taken as a body; an Article; or a dict of its fields."""
-ModelLike: TypeAlias = Model | str | PathLike[str] | None
+type ModelLike = Model | str | PathLike[str] | None
 """A model, a folder from `kpe train`, or None for the bundled one."""
 
 
@@ -142,7 +142,7 @@ def extract(text: ArticleLike, method: str = "bigru-crf", *, top_k: int = 10, **
 
 def link(
     articles: Iterable[ArticleLike], *, words: HouseWords = NO_HOUSE_WORDS, model: ModelLike = None, **settings: object
-) -> "dict[str, Linked]":
+) -> dict[str, Linked]:
     """Run the service's pipeline over the articles in order, and give each one's final state by its id.
 
     An article with no id is known by its place in the list, from "0". `settings` are fields of `LinkSettings`.

@@ -1,12 +1,10 @@
 """The binary form of whatever kpe stores or passes between its stages: MessagePack, with arrays as bytes."""
 
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
-
-T = TypeVar("T")
 
 FORMAT = 1
 """The version of every packed type. Whoever stores packed bytes stores this with them."""
@@ -25,7 +23,7 @@ def pack(value: object) -> bytes:
     return _encoder.encode(value)
 
 
-def unpack(data: bytes, kind: type[T]) -> T:
+def unpack[T](data: bytes, kind: type[T]) -> T:
     value: T = _decoder(kind).decode(data)  # type: ignore[arg-type]
     return value
 

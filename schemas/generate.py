@@ -34,11 +34,12 @@ class ArticleRecord(msgspec.Struct):
     embargo_until: datetime | None = None
     url: str | None = None
     source: str | None = None
+    sections: str | list[str] | None = None
 
 
 MESSAGES: dict[str, tuple[type, str]] = {
     "article": (ArticleRecord, ARTICLES),
-    **{(tag := kind.__struct_config__.tag): (kind, EVENTS[tag]) for kind in get_args(Event)},
+    **{(tag := kind.__struct_config__.tag): (kind, EVENTS[tag]) for kind in get_args(Event.__value__)},
     "dead_letter": (DeadLetter, DEAD_LETTERS),
 }
 """The type of each, and its topic."""
@@ -59,7 +60,7 @@ def _asyncapi() -> dict[str, Any]:
         if topic != ARTICLES:
             message["headers"] = _headers(name)
         if topic in EVENTS.values():
-            subject = "story_id" if name == "story" else "article_id"
+            subject = "article_id" if name in ("keyphrases", "related") else f"{name}_id"
             message["bindings"] = {"kafka": {"key": {"type": "string", "description": f"Its `{subject}`."}}}
         channels[topic] = {
             "address": f"{{prefix}}.{topic}",

@@ -12,12 +12,10 @@ from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from queue import Empty, Queue
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any
 
-T = TypeVar("T")
-R = TypeVar("R")
-Mapper: TypeAlias = Callable[[list[T]], list[R]]
-Builder: TypeAlias = Callable[[], Mapper[T, R]]
+type Mapper[T, R] = Callable[[list[T]], list[R]]
+type Builder[T, R] = Callable[[], Mapper[T, R]]
 
 _CHUNK_ITEMS, _CHUNK_SIZE = 64, 20_000
 _CHUNKS_A_WORKER = 3
@@ -25,13 +23,13 @@ _CHUNKS_A_WORKER = 3
 _worker_function: Mapper[Any, Any]
 
 
-def ordered_map(
+def ordered_map[T, R](
     function: Mapper[T, R],
     build: Builder[T, R],
     items: Iterable[T],
     jobs: int,
     size: Callable[[T], int],
-) -> Generator[list[R], None, None]:
+) -> Generator[list[R]]:
     """The results of `function` on chunks of the items, in order, from `jobs` processes, this one among them.
 
     `size` is an item's, in characters. No result may depend on where the chunks were cut.
@@ -44,9 +42,9 @@ def ordered_map(
     return _results(function, build, _Feed(items, size), workers, most_pending=2 * _CHUNKS_A_WORKER * jobs)
 
 
-def _results(
-    function: Mapper[T, R], build: Builder[T, R], feed: "_Feed[T]", workers: "_Workers[T, R]", most_pending: int
-) -> Generator[list[R], None, None]:
+def _results[T, R](
+    function: Mapper[T, R], build: Builder[T, R], feed: _Feed[T], workers: _Workers[T, R], most_pending: int
+) -> Generator[list[R]]:
     pending: deque[Future[list[R]]] = deque()
     own: Future[list[R]]
 
@@ -79,7 +77,7 @@ def _may_fork() -> bool:
     return len(list(Path("/proc/self/task").glob("*"))) == 1
 
 
-class _Feed(Generic[T]):
+class _Feed[T]:
     """Reads a little ahead in a thread, so that a pause in the input holds no result back."""
 
     def __init__(self, items: Iterable[T], size: Callable[[T], int]) -> None:
@@ -119,7 +117,7 @@ class _Feed(Generic[T]):
         return chunk
 
 
-class _Workers(Generic[T, R]):
+class _Workers[T, R]:
     """A pool that has room only once it has been started, and a worker is up."""
 
     def __init__(self, count: int) -> None:

@@ -12,7 +12,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import blake2b
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import redis
@@ -23,8 +23,7 @@ from redis.retry import Retry
 from kpe_core.linking.store import Changes, Posting, Table
 from kpe_core.packing import FORMAT, pack, unpack
 
-T = TypeVar("T")
-Write: TypeAlias = tuple[str, str, Sequence[str | bytes]]
+type Write = tuple[str, str, Sequence[str | bytes]]
 """A command, its key and its arguments."""
 
 COMPRESS_FROM = 2560
@@ -90,11 +89,11 @@ class RedisStore:
         self._compressor = zstandard.ZstdCompressor(level=1)
         self._writer, self._commits = "nobody", 0
 
-    def get(self, table: Table[T], keys: Sequence[str]) -> list[T | None]:
+    def get[T](self, table: Table[T], keys: Sequence[str]) -> list[T | None]:
         rows = self._read("HMGET", self._key(table), *keys) if keys else []
         return [None if row is None else _row(row, table) for row in rows]
 
-    def scan(self, table: Table[T]) -> Iterator[T]:
+    def scan[T](self, table: Table[T]) -> Iterator[T]:
         cursor = None
         while cursor != 0:
             cursor, rows = self._read("HSCAN", self._key(table), cursor or 0, "COUNT", 1000)
@@ -213,7 +212,7 @@ def _client(url: str) -> tuple[redis.Redis, str]:
             url, protocol=2, socket_connect_timeout=2, socket_timeout=10, retry=Retry(NoBackoff(), 0)
         )
         client.connection_pool.make_connection()  # Does not connect, but rejects unknown options.
-    except (ValueError, TypeError, redis.RedisError):
+    except ValueError, TypeError, redis.RedisError:
         raise StoreSettingError(
             "KPE_REDIS must look like redis://[[USER]:PASSWORD@]HOST:PORT/DB, with the password percent-encoded; "
             "for TLS use rediss://, and perhaps ?ssl_ca_certs=FILE"
@@ -221,7 +220,7 @@ def _client(url: str) -> tuple[redis.Redis, str]:
     return client, parts.netloc.rpartition("@")[2] or parts.path
 
 
-def _row(data: bytes, table: Table[T]) -> T:
+def _row[T](data: bytes, table: Table[T]) -> T:
     # No MessagePack value starts as a Zstandard frame does: its first byte would be a whole integer.
     return unpack(zstandard.decompress(data) if data.startswith(zstandard.FRAME_HEADER) else data, table.kind)
 

@@ -128,7 +128,7 @@ class _Consumer:
         if isinstance(event, StoryEvent):
             if event.merged_into and not self._keeps_first:
                 self._merged_into[event.story_id] = event.merged_into
-        elif (place := int(event.article_id)) >= 0:
+        elif isinstance(event, KeyphrasesEvent | RelatedEvent) and (place := int(event.article_id)) >= 0:
             known: dict[int, Any] = self._keyphrases if isinstance(event, KeyphrasesEvent) else self._related
             if not (self._keeps_first and place in known):
                 known[place] = event

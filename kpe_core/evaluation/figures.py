@@ -1,7 +1,6 @@
 """Figures with bootstrap intervals."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeAlias
 
 import msgspec
 import numpy as np
@@ -10,7 +9,7 @@ from kpe_core.arrays import Floats
 
 RESAMPLES = 1000
 
-Tally: TypeAlias = tuple[float, float]
+type Tally = tuple[float, float]
 """A total and what it is out of, for one unit of resampling: a story, or an article with gold keyphrases."""
 
 

@@ -32,7 +32,7 @@ class Table(NamedTuple):
     """A result's name, then a cell for each figure."""
 
     @classmethod
-    def of(cls, results: Sequence[Result], *, details: bool = False) -> "Table":
+    def of(cls, results: Sequence[Result], *, details: bool = False) -> Table:
         """The main figures, or the rest."""
         measured = dict.fromkeys(name for result in results for name in result.figures)
         names = (

@@ -1,7 +1,7 @@
 """What the linker is fed besides articles. All of it passes through one ordered log, so it can be replayed."""
 
 from datetime import datetime
-from typing import TypeAlias, cast
+from typing import cast
 
 import msgspec
 
@@ -67,7 +67,7 @@ class Withdrawal(msgspec.Struct, tag=True, array_like=True):
     secret: bool
 
 
-Input: TypeAlias = Document | Unlink | Detach | Block | Tick | Withdrawal
+type Input = Document | Unlink | Detach | Block | Tick | Withdrawal
 """A log that keeps only the last record of each `log_key` is enough to rebuild the window."""
 
 

@@ -1,15 +1,13 @@
 """The linker's view of its store: writes are gathered for one commit, and reads see them."""
 
 from collections.abc import Sequence
-from typing import TypeVar, cast
+from typing import cast
 
 from cachetools import FIFOCache
 
 from kpe_core.analysis import Document
 from kpe_core.linking.rows import DOCUMENTS, ENTRIES, HELD, Entry
 from kpe_core.linking.store import Changes, Store, Table
-
-T = TypeVar("T")
 
 _CACHED_BYTES = 48 << 20  # news follows up what is recent, so most revisions need no round trip
 
@@ -24,7 +22,7 @@ class Journal:
         changes, self._changes = self._changes, Changes()
         return changes
 
-    def put(self, table: Table[T], key: str, row: T | None) -> None:
+    def put[T](self, table: Table[T], key: str, row: T | None) -> None:
         self._changes.put(table, key, row)
 
     def post(self, index_name: str, time: float, id_: str, present: bool = True) -> None:
@@ -55,7 +53,7 @@ class Journal:
     def held_document(self, article_id: str) -> Document:
         return self._read(HELD, [article_id])[article_id]
 
-    def _read(self, table: Table[T], keys: list[str]) -> dict[str, T]:
+    def _read[T](self, table: Table[T], keys: list[str]) -> dict[str, T]:
         pending = self._changes.rows.get(table, {})
         stored = [key for key in keys if key not in pending]
         rows = dict(zip(stored, self.store.get(table, stored), strict=True))

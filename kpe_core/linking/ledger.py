@@ -3,7 +3,7 @@
 import heapq
 from collections import deque
 from hashlib import blake2b
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from kpe_core.analysis import Document
 from kpe_core.article import in_japan
@@ -12,7 +12,7 @@ from kpe_core.linking.journal import Journal
 from kpe_core.linking.rows import HELD, HISTORIES, History, Version
 from kpe_core.packing import pack, unpack
 
-Verdict: TypeAlias = Literal["published", "corrected", "repeated", "superseded", "embargoed", "withdrawn"]
+type Verdict = Literal["published", "corrected", "repeated", "superseded", "embargoed", "withdrawn"]
 
 _REMEMBERED_VERSIONS = 10
 
@@ -22,7 +22,7 @@ def version_of(document: Document) -> Version:
     seen_by_readers = (article.title, article.body, article.anchors, article.published_at, article.url, article.source)
     return Version(
         status=article.status,
-        number=article.version,
+        number=None if isinstance(article.version, str) else article.version,
         created=article.version_created,
         received_at=article.received_at,
         embargo_until=article.embargo_until,

@@ -1,7 +1,7 @@
 """The stateful second stage. One linker reads the log in order, and says what to publish."""
 
 from collections import defaultdict
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from kpe_core.analysis import Document
 from kpe_core.events import Event, StoryEvent
@@ -22,7 +22,7 @@ from kpe_core.model.folder import Model
 from kpe_core.text.hashing import id_of
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords
 
-Outcome: TypeAlias = Verdict | Literal["edited", "tick"]
+type Outcome = Verdict | Literal["edited", "tick"]
 
 QUIET_SECONDS = 30
 """How long a large story must be unchanged before ticks bring all its members up to date."""

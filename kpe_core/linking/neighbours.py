@@ -1,7 +1,6 @@
 """An article's neighbours: candidates from the postings and from Annoy, rescored exactly with time decay."""
 
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from kpe_core.linking.rows import Entry
 from kpe_core.linking.settings import LinkSettings
 from kpe_core.linking.window import DAY, LONGEST_HALF_LIFE, Window
 
-Neighbours: TypeAlias = dict[Entry, float]
+type Neighbours = dict[Entry, float]
 """Other articles, with their similarity to one."""
 
 FOCUS_SHARE = 0.45

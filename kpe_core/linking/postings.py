@@ -82,7 +82,7 @@ def _postings(serials: int | NDArray[np.uint64], terms: Ids, weights: Floats) ->
     return postings
 
 
-def _records(entry: Entry) -> "zip[tuple[int, bytes]]":
+def _records(entry: Entry) -> zip[tuple[int, bytes]]:
     terms, weights = key_terms(entry)
     records = _postings(entry.serial, terms, weights).view(f"V{_BYTES}")
     return zip((terms >> _PHRASE_BITS).tolist(), records.tolist(), strict=True)

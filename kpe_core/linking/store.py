@@ -4,20 +4,18 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, Protocol, TypeAlias, TypeVar
-
-T = TypeVar("T")
+from typing import Any, Protocol
 
 
 @dataclass(frozen=True, eq=False)
-class Table(Generic[T]):
+class Table[T]:
     """Rows of one type by a string key. `kpe_core.packing` can pack them."""
 
     name: str
     kind: type[T]
 
 
-Posting: TypeAlias = tuple[str, int, str]
+type Posting = tuple[str, int, str]
 """An index's name, a time and an id. The index is a story's timeline, a phrase's articles, or the list of stories.
 
 The time is in epoch seconds, and may be negative.
@@ -33,16 +31,16 @@ class Changes:
     postings: dict[Posting, bool] = field(default_factory=dict)
     """False removes a posting. An id's time may change: one posting goes, and another comes."""
 
-    def put(self, table: Table[T], key: str, row: T | None) -> None:
+    def put[T](self, table: Table[T], key: str, row: T | None) -> None:
         self.rows[table][key] = row
 
 
 class Store(Protocol):
     """Calls may block. One that cannot reach its server raises; it never answers that a row is absent."""
 
-    def get(self, table: Table[T], keys: Sequence[str]) -> list[T | None]: ...
+    def get[T](self, table: Table[T], keys: Sequence[str]) -> list[T | None]: ...
 
-    def scan(self, table: Table[T]) -> Iterator[T]:
+    def scan[T](self, table: Table[T]) -> Iterator[T]:
         """Every row, in no order, perhaps more than once."""
 
     def newest(self, index_name: str, offset: int, limit: int) -> list[str]:
@@ -58,10 +56,10 @@ class MemoryStore:
         self._tables: defaultdict[Table[Any], dict[str, Any]] = defaultdict(dict)
         self._indexes: dict[str, list[tuple[int, str]]] = {}
 
-    def get(self, table: Table[T], keys: Sequence[str]) -> list[T | None]:
+    def get[T](self, table: Table[T], keys: Sequence[str]) -> list[T | None]:
         return list(map(self._tables[table].get, keys))
 
-    def scan(self, table: Table[T]) -> Iterator[T]:
+    def scan[T](self, table: Table[T]) -> Iterator[T]:
         return iter(list(self._tables[table].values()))
 
     def newest(self, index_name: str, offset: int, limit: int) -> list[str]:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from annoy import AnnoyIndex
@@ -21,7 +21,7 @@ _SEARCHED_NODES = 400
 _SMALLEST_REBUILD = 1024
 _REBUILD_SHARE = 16  # rebuilding when the buffer is this fraction of its segment keeps the cost per article flat
 
-Row: TypeAlias = tuple[int, list[float]]
+type Row = tuple[int, list[float]]
 """A serial and its vector."""
 
 

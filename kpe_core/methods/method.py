@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import ClassVar, NamedTuple, TypeAlias
+from typing import ClassVar, NamedTuple
 
 import msgspec
 
@@ -27,12 +27,12 @@ class Scored(NamedTuple):
     scores: Floats
 
     @classmethod
-    def relative(cls, phrases: Candidates, scores: Floats) -> "Scored":
+    def relative(cls, phrases: Candidates, scores: Floats) -> Scored:
         """Scale so that the best is 1. Rounding keeps the noise of summation from deciding a tie."""
         return cls(phrases, (scores / (scores.max(initial=0) or 1)).round(10))
 
 
-Ranker: TypeAlias = Callable[[Tokens], Scored]
+type Ranker = Callable[[Tokens], Scored]
 
 bundled_model = cache(Model.load)
 

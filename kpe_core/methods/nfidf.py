@@ -69,7 +69,7 @@ class _Bag(NamedTuple):
     ids: Ids
     weights: Floats
 
-    def cosine(self, other: "_Bag") -> float:
+    def cosine(self, other: _Bag) -> float:
         at, shared = find(self.ids, other.ids)
         return float(self.weights[at] * shared @ other.weights)
 

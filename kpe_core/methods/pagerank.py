@@ -1,7 +1,7 @@
 """The random walk that every graph ranker takes."""
 
 import math
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 import numpy as np
@@ -11,8 +11,8 @@ from kpe_core.arrays import Floats, Ints
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Damping: TypeAlias = Annotated[float, msgspec.Meta(gt=0, le=0.99)]
-Graph: TypeAlias = "Floats | csr_array[np.float64]"
+type Damping = Annotated[float, msgspec.Meta(gt=0, le=0.99)]
+type Graph = "Floats | csr_array[np.float64]"
 """Edge weights: [from, to]."""
 
 _LARGEST_DENSE = 600

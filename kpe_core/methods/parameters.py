@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from typing import TypeVar
 
 import msgspec
 import msgspec.inspect
 import numpy as np
-
-T = TypeVar("T")
 
 
 def fields_of(kind: type) -> dict[str, msgspec.inspect.Field]:
@@ -17,7 +14,7 @@ def fields_of(kind: type) -> dict[str, msgspec.inspect.Field]:
     return {field.name: field for field in info.fields}
 
 
-def configure(kind: type[T], owner: str, parameters: Mapping[str, object]) -> T:
+def configure[T](kind: type[T], owner: str, parameters: Mapping[str, object]) -> T:
     """Raises ValueError, naming `owner`, the parameter and what it may be."""
     fields = fields_of(kind)
     values = {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
@@ -13,9 +13,9 @@ from kpe_core.text.candidates import Candidates, find_candidates
 from kpe_core.text.mecab import Pos
 from kpe_core.text.tokens import Tokens
 
-Tag: TypeAlias = Literal["NOUN", "PROPN", "ADJ", "VERB", "NUM"]
-Tags: TypeAlias = Annotated[tuple[Tag, ...], msgspec.Meta(min_length=1)]
-Pattern: TypeAlias = Literal["compounds", "parts", "noun-phrases", "runs", "words"]
+type Tag = Literal["NOUN", "PROPN", "ADJ", "VERB", "NUM"]
+type Tags = Annotated[tuple[Tag, ...], msgspec.Meta(min_length=1)]
+type Pattern = Literal["compounds", "parts", "noun-phrases", "runs", "words"]
 
 NOUNS: Tags = ("NOUN", "PROPN")
 POS_BY_TAG: dict[str, tuple[Pos, ...]] = {

@@ -65,7 +65,7 @@ class TopicMethod(PhraseMethod, frozen=True, kw_only=True):
         from scipy.cluster.hierarchy import linkage  # slow to import
 
         # Equal distances are common, and merge in the order given. Alphabetical order is what pke gives.
-        keys = list(map(tokens.key, *(at.tolist() for at in first_mentions(phrases))))
+        keys = list(map(tokens.key, *(at.tolist() for at in first_mentions(phrases)), strict=False))
         order = np.array(sorted(range(len(keys)), key=keys.__getitem__))
         merges = linkage(distances[order][:, order][~np.tri(len(order), dtype=bool)], self.linkage)
         # scipy's fcluster would do the rest, but spends longer checking its input than all of this takes.

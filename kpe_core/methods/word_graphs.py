@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypeAlias, cast
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self, cast
 
 import msgspec
 import numpy as np
@@ -15,7 +15,7 @@ from kpe_core.methods.pagerank import Damping, Graph, pagerank, undirected
 from kpe_core.methods.phrases import NOUNS, Pattern, PhraseMethod, Tags, first_mentions, runs, spread, sum_over_words
 from kpe_core.text.tokens import Tokens
 
-Window: TypeAlias = Annotated[int, msgspec.Meta(ge=2, le=100)]
+type Window = Annotated[int, msgspec.Meta(ge=2, le=100)]
 
 
 class ContentWords(NamedTuple):

@@ -30,7 +30,8 @@ class Tagger:
         features, places, first, last = self.featuriser(tokens, candidates, seen)
         emissions = np.concatenate([self.emissions(own) for own in features if len(own.words)])
         spans = self.crf.span_probabilities(emissions, places, first, last)
-        return (np.add.reduceat(spans, candidates.bounds[:-1]) / candidates.counts).astype(np.float32)
+        means: Floats = np.add.reduceat(spans, candidates.bounds[:-1]) / candidates.counts
+        return means.astype(np.float32)
 
     def emissions(self, features: Features) -> Floats:
         """(tokens, Tag). One article a call, so that no result can depend on a batch."""
@@ -38,7 +39,7 @@ class Tagger:
         return emissions
 
     @cached_property
-    def _session(self) -> "InferenceSession":
+    def _session(self) -> InferenceSession:
         """Started on first use: a process that only links never pays for it."""
         import onnxruntime
 

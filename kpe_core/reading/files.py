@@ -110,7 +110,7 @@ def _split(lines: Iterator[tuple[int, str]], codec: str) -> Iterator[Piece]:
     )
 
 
-def _record(piece: Piece, codec: str, clock: "_Clock") -> Record:
+def _record(piece: Piece, codec: str, clock: _Clock) -> Record:
     if len(piece.text) > MAX_READ:
         raise too_large("the record", MAX_READ, "characters")
     try:

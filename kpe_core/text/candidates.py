@@ -60,7 +60,7 @@ class Candidates:
         """Article i's phrases are `by_article[i]:by_article[i + 1]`."""
         return self.owner.searchsorted(np.arange(len(tokens.bounds)))
 
-    def subset(self, phrases: Ints, most: int) -> "Candidates":
+    def subset(self, phrases: Ints, most: int) -> Candidates:
         """These phrases alone, each with its first `most` mentions."""
         counts = np.minimum(self.counts[phrases], most)
         kept, bounds = ranges(self.bounds[phrases], counts), np.concatenate(([0], counts.cumsum()))

@@ -46,4 +46,5 @@ def id_of(key: str) -> int:
 
 @cache
 def _powers(bits: int) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
-    return np.full(1 << bits, _BASE, np.uint64).cumprod(), np.full(1 << bits, _INVERSE, np.uint64).cumprod()
+    powers, inverses = (np.full(1 << bits, base, np.uint64).cumprod(dtype=np.uint64) for base in (_BASE, _INVERSE))
+    return powers, inverses

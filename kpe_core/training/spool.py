@@ -3,14 +3,12 @@
 import zlib
 from array import array
 from collections.abc import Iterator
-from typing import IO, Generic, TypeVar
+from typing import IO
 
 from kpe_core.packing import pack, unpack
 
-T = TypeVar("T")
 
-
-class Spool(Generic[T]):
+class Spool[T]:
     def __init__(self, kind: type[T], file: IO[bytes]) -> None:
         self._kind = kind
         self._file = file

@@ -48,7 +48,9 @@ def story_consensus(corpus: Spool[Article], model: Model) -> Iterator[list[Lesso
     """Let the pipeline, without a tagger, find the stories. Each article is taught what its story shares."""
     for block in np.array_split(np.arange(len(corpus)), -(-len(corpus) // LINKED_AT_ONCE)):
         stories = defaultdict(list)
-        for id_, linked in link(map(corpus.__getitem__, block), model=model, settings=TEACHERS_LINKING).items():
+        for id_, linked in link(
+            map(corpus.__getitem__, block.tolist()), model=model, settings=TEACHERS_LINKING
+        ).items():
             stories[linked.story_id].append(int(id_))
         for places in stories.values():
             yield list(_teach_story([corpus[place] for place in places], model.background))

@@ -72,7 +72,7 @@ def _train_encoder(corpus: Spool[Article], background: Background, rng: np.rando
     commonest = (-background.counts[:, Seen.AT_ALL]).argsort(kind="stable")[:ENCODER_PHRASES]
     vocabulary = np.sort(background.ids[commonest])
     sample = np.sort(rng.permutation(len(corpus))[:ENCODER_ARTICLES])
-    places = tqdm(sample, "Weighing", unit="article", disable=not progress)
+    places = tqdm(sample.tolist(), "Weighing", unit="article", disable=not progress)
     table = fit_autoencoder(tfidf_matrix(map(corpus.__getitem__, places), background, vocabulary), rng, progress)
     table[0] = 0
     return Encoder(vocabulary, table)

@@ -57,10 +57,10 @@ def replay(cluster: settings.Cluster) -> None:
         raise click.exceptions.Exit(1)
 
 
-def describe(letter: "DeadLetter") -> Iterator[str]:
+def describe(letter: DeadLetter) -> Iterator[str]:
     yield f"{letter.refused_at.astimezone(JAPAN):%F %T}  {letter.reason}  {letter.article_id or '-'}  {_place(letter)}"
     yield f"  {letter.message}"
 
 
-def _place(letter: "DeadLetter") -> str:
+def _place(letter: DeadLetter) -> str:
     return f"{letter.origin.topic}[{letter.origin.partition}] offset {letter.origin.offset}"

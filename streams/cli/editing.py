@@ -54,7 +54,7 @@ def block(phrase: str, undo: bool, cluster: settings.Cluster) -> None:
     _order(cluster, Block(key, undo), f"{phrase} {'may be published again' if undo else 'will not be published'}")
 
 
-def _order(cluster: settings.Cluster, order: "Input", effect: str) -> None:
+def _order(cluster: settings.Cluster, order: Input, effect: str) -> None:
     from streams.service.kafka import Sender
     from streams.service.records import log_message
     from streams.service.topics import LOG, Topics

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 import click
 from click.core import ParameterSource
@@ -19,7 +19,7 @@ from streams.cli import method_options, options
 from streams.cli.output import write_events
 from streams.parallel import ordered_map
 
-Numbered: TypeAlias = tuple[int, Article]
+type Numbered = tuple[int, Article]
 
 _PARAMETERS = "\b\nThe methods, and what --set takes for each:\n" + "\n".join(
     f"  {name:<18} {', '.join(fields_of(method)) or '-'}" for name, method in METHODS.items()

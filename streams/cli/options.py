@@ -21,14 +21,14 @@ def setting(flag: str, *names: str, **attributes: Any) -> Callable[[F], F]:
     return click.option(flag, *names, **usual | attributes)
 
 
-def model(command: F) -> F:
+def model[F: Callable[..., Any]](command: F) -> F:
     """Pass `model_path`, for `Model.load`."""
     folder = click.Path(exists=True, file_okay=False, path_type=Path)
     summary = "A folder from `kpe train`, in place of the bundled model."
     return setting("--model", "model_path", type=folder, help=summary)(command)
 
 
-def house_words(command: F) -> F:
+def house_words[F: Callable[..., Any]](command: F) -> F:
     """Pass `keep_words` and `block_words`, for `HouseWords.read`."""
     file = click.Path(exists=True, dir_okay=False, path_type=Path)
     keep = setting("--keep-words", type=file, help="Phrases to keep whole, one a line.")
@@ -36,7 +36,7 @@ def house_words(command: F) -> F:
     return keep(block(command))
 
 
-def window(command: F) -> F:
+def window[F: Callable[..., Any]](command: F) -> F:
     """Pass `window_articles` and `window_days`, for `LinkSettings`."""
     from kpe_core.linking.settings import LinkSettings
 
@@ -46,20 +46,20 @@ def window(command: F) -> F:
     return articles(days(command))
 
 
-def jobs(command: F) -> F:
+def jobs[F: Callable[..., Any]](command: F) -> F:
     """Pass `jobs`, for `ordered_map`."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     summary = "Processes to work in. The output does not depend on it."
     return setting("--jobs", "-j", type=click.IntRange(min=1), default=min(cores, 4), help=summary)(command)
 
 
-def encoding(command: F) -> F:
+def encoding[F: Callable[..., Any]](command: F) -> F:
     """Pass `encoding`, for `accepted_records`."""
     summary = "The encoding of FILE, such as shift_jis or utf-16."
     return setting("--encoding", type=codec_for, metavar="NAME", default="utf-8", help=summary)(command)
 
 
-def input_file(command: F) -> F:
+def input_file[F: Callable[..., Any]](command: F) -> F:
     """Pass `file`, which is standard input unless one is named, and `encoding`."""
     return click.argument("file", type=click.File("rb"), default="-")(encoding(command))
 

@@ -3,21 +3,18 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 import click
 import msgspec
 
 from kpe_core.article import JAPAN
-from kpe_core.events import Event, KeyphrasesEvent, RelatedEvent, StoryEvent
+from kpe_core.events import Event, KeyphrasesEvent, RelatedEvent, StoryEvent, TagEvent, ThemeEvent
 from streams.cli.terminal import counted, safe
-
-T = TypeVar("T")
 
 _encoder = msgspec.json.Encoder()
 
 
-def write(items: Iterable[T], describe: Callable[[T], Iterable[str]], *, readable: bool = False) -> None:
+def write[T](items: Iterable[T], describe: Callable[[T], Iterable[str]], *, readable: bool = False) -> None:
     """Write and flush a batch of results. A terminal, or `readable`, gets the lines that `describe` gives."""
     if readable or sys.stdout.isatty():
         data = "".join(f"{safe(line)}\n" for item in items for line in describe(item)).encode()
@@ -49,8 +46,12 @@ def _gist(event: Event) -> str:
             return "retracted"
         case RelatedEvent():
             return counted(len(event.related), "article")
-        case StoryEvent(size=0):
+        case StoryEvent(size=0) | ThemeEvent(size=0) | TagEvent(name=""):
             return f"merged into {event.merged_into}" if event.merged_into else "no articles left"
+        case ThemeEvent():
+            return f"{counted(event.size, 'article')}, latest {event.latest_article_id}: {event.title}"
+        case TagEvent():
+            return f"{event.kind}: {' / '.join([event.name, *event.aliases])}"
     phrases = " / ".join(phrase.text for phrase in event.keyphrases) or "no phrases"
     if isinstance(event, StoryEvent):
         return f"{counted(event.size, 'article')}, latest {event.latest_article_id}: {phrases}"

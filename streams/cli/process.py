@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, TypeAlias
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from kpe_core.analysis import Analyser, Document
     from kpe_core.text.house_words import HouseWords
 
-Line: TypeAlias = tuple[int, Article]
+type Line = tuple[int, Article]
 
 
 @click.command()
@@ -79,7 +79,7 @@ def process(
     )
 
 
-def _analyse(analyser: "Analyser", lines: list[Line]) -> "list[Document | Refusal]":
+def _analyse(analyser: Analyser, lines: list[Line]) -> list[Document | Refusal]:
     return [
         Refusal(line, "analysis_failed", f"the analysis raised {type(result).__name__}")
         if isinstance(result, Exception)
@@ -88,7 +88,7 @@ def _analyse(analyser: "Analyser", lines: list[Line]) -> "list[Document | Refusa
     ]
 
 
-def _worker(model_path: Path | None, words: "HouseWords") -> "Callable[[list[Line]], list[Document | Refusal]]":
+def _worker(model_path: Path | None, words: HouseWords) -> Callable[[list[Line]], list[Document | Refusal]]:
     from kpe_core.analysis import Analyser
     from kpe_core.model.folder import Model
 

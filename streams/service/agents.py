@@ -5,7 +5,7 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import faust
 from aiokafka import TopicPartition  # type: ignore[import-untyped]
@@ -20,8 +20,6 @@ from streams.service.metrics import Consumer
 from streams.service.records import LogFormatError
 from streams.service.topics import ARTICLES, LOG
 from streams.settings import Cluster
-
-T = TypeVar("T")
 
 RETRY = 1
 """Seconds between attempts at a batch."""
@@ -67,7 +65,7 @@ class Agent(faust.App):
     def release(self) -> None:
         """Free what the stage holds. It blocks."""
 
-    async def off_loop(self, call: Callable[..., T], *arguments: Any) -> T:
+    async def off_loop[T](self, call: Callable[..., T], *arguments: Any) -> T:
         return await self.loop.run_in_executor(self._thread, call, *arguments)
 
     async def _consume(self, stream: StreamT[bytes]) -> None:

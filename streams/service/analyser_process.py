@@ -74,7 +74,7 @@ class AnalyserProcess:
             if pipe.poll(PATIENCE):
                 results: list[Message | RefusedError] = pipe.recv()
                 return results
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise AnalyserUnavailableError(f"the analyser's process ended with status {self.close()}") from None
         self.close()
         raise AnalyserUnavailableError(f"the analyser gave no answer in {PATIENCE} s")
@@ -95,7 +95,7 @@ def _serve(pipe: Connection, cluster: Cluster, model_path: Path | None, words: H
     try:
         while True:
             pipe.send(_analyse(analyser, cluster, pipe.recv()))
-    except (EOFError, OSError):
+    except EOFError, OSError:
         return
 
 

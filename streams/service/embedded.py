@@ -1,15 +1,13 @@
 """A broker and a store inside this process, for `kpe demo`. Neither keeps anything."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from confluent_kafka import Producer
 
 from kpe_core.linking.store import Changes, MemoryStore, Table
 from kpe_core.packing import pack, unpack
 from streams.service.kafka import PATIENCE
-
-T = TypeVar("T")
 
 
 class EmbeddedBroker:
@@ -28,11 +26,11 @@ class EmbeddedBroker:
 class EmbeddedStore(MemoryStore):
     """It is always there, and nobody else writes to it. Rows are packed, so that a failed step leaves no trace."""
 
-    def get(self, table: Table[T], keys: Sequence[str]) -> list[T | None]:
+    def get[T](self, table: Table[T], keys: Sequence[str]) -> list[T | None]:
         rows: list[Any] = super().get(table, keys)
         return [None if row is None else unpack(row, table.kind) for row in rows]
 
-    def scan(self, table: Table[T]) -> Iterator[T]:
+    def scan[T](self, table: Table[T]) -> Iterator[T]:
         rows: Iterator[Any] = super().scan(table)
         return (unpack(row, table.kind) for row in rows)
 

@@ -73,7 +73,7 @@ class Feed(Consumer):
         self._read_offset.clear()  # Or Faust would drop the records that it has seen before.
         try:
             self.unfinished = await self._thread.call_thread(self._thread.go_to, offset)
-        except (IllegalStateError, AssertionError):  # How aiokafka says that the partitions have just gone.
+        except IllegalStateError, AssertionError:  # How aiokafka says that the partitions have just gone.
             self._start_over()
 
     async def drain(self, seconds: float) -> None:
@@ -114,7 +114,7 @@ class Feed(Consumer):
                 self._fetched, self._ends = await self._thread.call_thread(self._thread.next_records)
             else:
                 await asyncio.sleep(IDLE)
-        except (IllegalStateError, AssertionError):
+        except IllegalStateError, AssertionError:
             self._start_over()
         for record in self._fetched:
             if self.flow_active and self._positioned == self._assignment:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 @asynccontextmanager
 async def serving(
-    settings: "WorkerSettings", model: Model, store: Store, metrics: Metrics, health: Health
+    settings: WorkerSettings, model: Model, store: Store, metrics: Metrics, health: Health
 ) -> AsyncIterator[str]:
     """Gives the page's URL."""
     host, port = host_and_port(settings.http, "KPE_HTTP")

@@ -63,6 +63,8 @@ class Linking:
     store: FencedStore
     load: Callable[[], Linker]
     metrics: Metrics
+    input_read_until: Callable[[], float] = time.time
+    """The latest time, in epoch seconds, for which all that the input topic then held is in the log."""
     crashes: dict[int, RefusedError] = field(default_factory=dict)
     """By offset, the inputs that made the linker raise. The next writer refuses them."""
     no_ticks_until: float = 0
@@ -154,7 +156,7 @@ class Writer:
             item = read_input(record)
         except LogFormatError:
             raise
-        except (ValueError, TypeError, LookupError, msgspec.DecodeError):
+        except ValueError, TypeError, LookupError, msgspec.DecodeError:
             return DeadLetter.of(record, RefusedError("unreadable", "not a record that kpe wrote to its log"), None)
         if item is None:
             return None
@@ -163,7 +165,7 @@ class Writer:
         try:
             step = self._linker.apply(item, self._progress.base + record.offset, time.time())
             return Applied(item, step, [event_message(stage.cluster, event) for event in step.events])
-        except (OSError, MemoryError, StateLostError, StoreSettingError):
+        except OSError, MemoryError, StateLostError, StoreSettingError:
             raise
         except Exception as error:
             stage.store.check()  # Rows that vanished under the linker are not this input's fault.

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 from prometheus_client import (
     CollectorRegistry,
@@ -20,11 +20,11 @@ from kpe_core.analysis import Document
 from kpe_core.events import Event, KeyphrasesEvent
 from kpe_core.linking.linker import Stats, Step
 
-Consumer: TypeAlias = Literal["analyse", "link"]
-Stage: TypeAlias = Literal["analyse", "link", "store", "publish"]
+type Consumer = Literal["analyse", "link"]
+type Stage = Literal["analyse", "link", "store", "publish"]
 
 OUTCOMES = ("published", "corrected", "repeated", "superseded", "embargoed", "withdrawn", "refused")
-EVENT_TYPES = {kind: kind.__struct_config__.tag for kind in get_args(Event)}
+EVENT_TYPES = {kind: kind.__struct_config__.tag for kind in get_args(Event.__value__)}
 BUCKETS = (0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 1800)
 
 
@@ -46,7 +46,7 @@ class Metrics:
         def gauge(name: str, text: str, *labels: str) -> Gauge:
             return Gauge(name, text, labels, registry=registry)
 
-        self._records = counter("kpe_records_total", "Records finished.", "consumer", get_args(Consumer))
+        self._records = counter("kpe_records_total", "Records finished.", "consumer", get_args(Consumer.__value__))
         self._articles = counter("kpe_articles_total", "Articles, by what became of them.", "outcome", OUTCOMES)
         self._events = counter("kpe_events_total", "Events that Kafka confirmed.", "type", EVENT_TYPES.values())
         self._dead_letters = counter("kpe_dead_letters_total", "Records refused.", "reason", ())
@@ -79,9 +79,9 @@ class Metrics:
         self._agreement = Summary(
             "kpe_tagger_agreement_ratio", "A story's top phrases that the tagger alone also chose.", registry=registry
         )
-        for stage in get_args(Stage):
+        for stage in get_args(Stage.__value__):
             self._stage.labels(stage)
-        for consumer in get_args(Consumer):
+        for consumer in get_args(Consumer.__value__):
             self._lag.labels(consumer)
 
     def timing(self, stage: Stage) -> AbstractContextManager[object]:

@@ -11,7 +11,7 @@ from streams.service.kafka import MAX_MESSAGE_BYTES, PATIENCE, Client, KafkaSett
 from streams.settings import Cluster
 
 ARTICLES, LOG, DEAD_LETTERS = "articles", "log", "dead-letters"
-EVENTS = {"keyphrases": "keyphrases", "related": "related", "story": "stories"}
+EVENTS = {"keyphrases": "keyphrases", "related": "related", "story": "stories", "theme": "themes", "tag": "tags"}
 """The topic of each type of event."""
 
 _DAY = 86_400_000

@@ -44,7 +44,7 @@ def build_app(reader: Reader, model: Model, words: HouseWords, token: str | None
     async def look_up(lookup: Callable[[Reader, Query], object], request: web.Request) -> bytes:
         try:
             return await looking.answer(partial(lookup, reader, request.query))
-        except (StoreUnavailableError, StoreSettingError):
+        except StoreUnavailableError, StoreSettingError:
             raise ApiError(503, "store_unavailable", "the store cannot be read just now") from None
 
     async def extract(request: web.Request) -> bytes:

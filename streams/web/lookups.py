@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from kpe_core.events import StoryEvent
 from kpe_core.linking.reader import Reader
 from kpe_core.reading.limits import MAX_LENGTH
 from streams.web.errors import ApiError
 
-T = TypeVar("T")
-Query: TypeAlias = Mapping[str, str]
+type Query = Mapping[str, str]
 
 PAGE, MAX_PAGE, MAX_OFFSET = 20, 100, 1_000_000
 
@@ -65,14 +64,14 @@ def _story_fields(event: StoryEvent) -> dict[str, Any]:
     return {name: getattr(event, name) for name in event.__struct_fields__}
 
 
-def _page(query: Query, read: Callable[[int, int], list[T]]) -> tuple[list[T], int | None]:
+def _page[T](query: Query, read: Callable[[int, int], list[T]]) -> tuple[list[T], int | None]:
     offset = _number(query, "offset", 0, range(MAX_OFFSET + 1))
     limit = _number(query, "limit", PAGE, range(1, MAX_PAGE + 1))
     items = read(offset, limit + 1)
     return items[:limit], offset + limit if len(items) > limit else None
 
 
-def _found(value: T | None, noun: str) -> T:
+def _found[T](value: T | None, noun: str) -> T:
     if value is None:  # the same answer for an embargoed article as for one that never was
         raise ApiError(404, "not_found", f"there is no such {noun} in the window")
     return value

@@ -183,7 +183,7 @@ def test_a_full_name_is_not_cut_in_two_but_its_family_name_counts_where_it_stand
 def test_fragments_are_told_from_parts_that_can_stand_alone(rule, text, expected):
     candidates = find_candidates(tokens := tokenise(Article(id="a", body=text)))
     mentions = candidates.bounds[:-1][rule(tokens, candidates)]
-    assert set(map(tokens.key, candidates.first[mentions], candidates.last[mentions])) == expected
+    assert set(map(tokens.key, candidates.first[mentions], candidates.last[mentions], strict=False)) == expected
 
 
 PROSE = "潮見鉄道の北浜線は、鳴海峠の土砂崩れで運休した。" * 5 + "\n"

@@ -32,7 +32,7 @@ def best(model, article, count=5):
 def tags_of(model, text, *chosen):
     tokens, candidates, seen = analyse(model, Article(id="a", body=text))
     firsts = candidates.bounds[:-1]
-    keys = list(map(tokens.key, candidates.first[firsts], candidates.last[firsts]))
+    keys = list(map(tokens.key, candidates.first[firsts], candidates.last[firsts], strict=False))
     example = Example.of(model.tagger.featuriser(tokens, candidates, seen), candidates, list(map(keys.index, chosen)))
     return "".join("OBIES"[tag] for tag in example.tags)
 

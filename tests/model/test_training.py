@@ -30,7 +30,7 @@ def spool(articles):
 
 def chosen_keys(lesson):
     firsts = lesson.candidates.bounds[lesson.chosen]
-    return list(map(lesson.tokens.key, lesson.candidates.first[firsts], lesson.candidates.last[firsts]))
+    return list(map(lesson.tokens.key, lesson.candidates.first[firsts], lesson.candidates.last[firsts], strict=False))
 
 
 @pytest.fixture
