@@ -9,6 +9,8 @@ import msgspec
 JAPAN = timezone(timedelta(hours=9))
 MAX_CHARACTERS = 200_000
 """Of title and body together."""
+CLOCK_TOLERANCE = timedelta(minutes=10)
+"""How far ahead `published_at` may be, as from a fast clock, before the article is held until then."""
 
 type Status = Literal["usable", "withheld", "canceled"]
 type Field = Literal["title", "body"]
@@ -77,6 +79,12 @@ class Article(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def time(self) -> datetime:
         return self.published_at or self.received_at
+
+    def is_public(self, now: datetime | None = None) -> bool:
+        """Whether readers may see it: it is not withdrawn, under embargo, or dated in the future."""
+        now = now or datetime.now(UTC)
+        is_early = self.published_at is not None and self.published_at > now + CLOCK_TOLERANCE
+        return self.status == "usable" and (self.embargo_until or now) <= now and not is_early
 
     @property
     def text(self) -> str:

@@ -1,15 +1,13 @@
 """The library's front door: keyphrases from a text, and stories and related articles from a list."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from datetime import datetime
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
-import msgspec
 import numpy as np
 
 from kpe_core.arrays import Floats
@@ -20,6 +18,7 @@ from kpe_core.methods.parameters import configure
 from kpe_core.methods.registry import METHODS, method_named
 from kpe_core.methods.tagged import from_tagged
 from kpe_core.model.folder import Model
+from kpe_core.reading.objects import ArticleLike, as_article, as_articles
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords
 from kpe_core.text.keyphrases import Mentions
 from kpe_core.text.normalise import key_of
@@ -28,8 +27,6 @@ from kpe_core.text.tokens import Tokens, tokenise_in_batches
 if TYPE_CHECKING:
     from kpe_core.pipeline import Linked
 
-type ArticleLike = str | Article | Mapping[str, Any]
-"""A plain text, which is taken as a body; an Article; or a dict of its fields."""
 type ModelLike = Model | str | PathLike[str] | None
 """A model, a folder from `kpe train`, or None for the bundled one."""
 
@@ -67,7 +64,7 @@ class Extractor:
         self.method = method_named(method, parameters)
         self._top_k, self._keep_nested = top_k, keep_nested
         self._has_reference = corpus is not None
-        reference = _as_articles(corpus) if corpus is not None and self.method.needs_corpus else []
+        reference = as_articles(corpus) if corpus is not None and self.method.needs_corpus else []
         self._context = Context(_usable(reference), words, _as_model(model))
 
     @property
@@ -77,21 +74,22 @@ class Extractor:
 
     def extract(self, text: ArticleLike) -> list[Keyphrase]:
         """The keyphrases of one text, best first."""
-        return self.extract_each([_as_article(text, "text")])[0]
+        return self.extract_each([as_article(text)])[0]
 
     def extract_all(self, texts: Iterable[ArticleLike]) -> list[list[Keyphrase]]:
         """The keyphrases of each text. They are their own corpus, unless one was given."""
-        articles = _as_articles(texts)
+        articles = as_articles(texts)
         return self.among(articles).extract_each(articles)
 
     def extract_each(self, articles: Sequence[Article]) -> list[list[Keyphrase]]:
-        """What `extract` would give for each."""
-        context, usable = self._context, _usable(articles)
+        """What `extract` would give for each: nothing, for one that readers may not see."""
+        context, public = self._context, [article.is_public() for article in articles]
+        usable = list(compress(articles, public))
         batches = (
             tokenise_in_batches(usable, context.words) if self.method.takes_batches else map(context.tokenise, usable)
         )
         found = chain.from_iterable(map(self._rank, batches))
-        return [next(found) if article.status == "usable" else [] for article in articles]
+        return [next(found) if is_public else [] for is_public in public]
 
     def extract_tagged(self, sentences: Iterable[Iterable[Sequence[str]]]) -> list[Keyphrase]:
         """Rank text in any language: sentences of `(word, tag)` or `(word, tag, stem)`, with Universal POS tags.
@@ -151,40 +149,12 @@ def link(
     from kpe_core.linking.settings import LinkSettings
 
     chosen = configure(LinkSettings, "link", settings)
-    return pipeline.link(
-        _as_articles(articles), model=_as_model(model) or bundled_model(), settings=chosen, words=words
-    )
+    return pipeline.link(as_articles(articles), model=_as_model(model) or bundled_model(), settings=chosen, words=words)
 
 
 def _usable(articles: Iterable[Article]) -> list[Article]:
-    return [article for article in articles if article.status == "usable"]
+    return [article for article in articles if article.is_public()]
 
 
 def _as_model(model: ModelLike) -> Model | None:
     return model if model is None or isinstance(model, Model) else Model.load(model)
-
-
-def _as_articles(texts: Iterable[ArticleLike]) -> list[Article]:
-    if isinstance(texts, str | Mapping):
-        raise TypeError(f"expected a list of articles, not one {type(texts).__name__}")
-    return [_as_article(text, str(place)) for place, text in enumerate(texts)]
-
-
-def _as_article(text: ArticleLike, default_id: str) -> Article:
-    if isinstance(text, Article):
-        return text
-    if isinstance(text, str):
-        return Article(id=default_id, body=text)
-    if not isinstance(text, Mapping):
-        raise TypeError(f"expected a str, a dict or an Article, not {type(text).__name__}")
-    fields = {name: value for name, value in text.items() if value is not None}
-    fields["id"] = str(fields.get("id", default_id))
-    try:
-        if isinstance(published_at := fields.get("published_at"), str):
-            fields["published_at"] = datetime.fromisoformat(published_at)  # msgspec would refuse a bare date
-        article = msgspec.convert(fields, Article, strict=False)
-    except ValueError as error:
-        raise ValueError(f"article {fields['id']!r}: {error}") from None
-    if article.status == "usable" and not fields.keys() & {"title", "body"}:
-        raise ValueError(f"article {article.id!r} has neither a title nor a body")
-    return article

@@ -89,8 +89,11 @@ def field_name(sent: str) -> str:
     return _RESPELT.get(name.replace(" ", "").replace("-", ""), name)
 
 
-def to_article(fields: Fields, flaw: RefusedError | None, received_at: datetime) -> Article:
+def to_article(fields: Fields, flaw: RefusedError | None, received_at: datetime, default_id: str = "") -> Article:
     """A `flaw` found in reading the record refuses it, unless it is a withdrawal."""
+    fields = {field_name(name): value for name, value in fields.items()} | fields
+    if default_id and _first(fields, ID)[1] is None:
+        fields["id"] = default_id
     try:
         article_id, status = _id(fields), _status(fields)
     except RefusedError as error:
@@ -111,7 +114,8 @@ def to_article(fields: Fields, flaw: RefusedError | None, received_at: datetime)
 
     anchors: dict[Field, list[Anchor]] = {}
     title, body = _visible("title", _title(fields), anchors), _visible("body", _body(fields), anchors)
-    if not title.strip() and not body.strip():
+    may_be_blank = default_id and any(isinstance(fields.get(name), str) for name in ("title", "body"))
+    if not title.strip() and not body.strip() and not may_be_blank:
         raise RefusedError("missing_text", "the record has neither a title nor a body")
     return Article(
         id=article_id,

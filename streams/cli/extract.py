@@ -1,6 +1,6 @@
 """`kpe extract`: each article's keyphrases, by one method."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,9 +14,11 @@ from kpe_core.extractor import Extractor
 from kpe_core.methods.parameters import fields_of
 from kpe_core.methods.registry import METHODS, method_named
 from kpe_core.model.folder import Model
+from kpe_core.reading.objects import as_article
 from kpe_core.text.house_words import HouseWords
 from streams.cli import method_options, options
 from streams.cli.output import write_events
+from streams.cli.terminal import counted, note
 from streams.parallel import ordered_map
 
 type Numbered = tuple[int, Article]
@@ -71,12 +73,27 @@ def extract(
     if text is None:
         articles = (record.article for record in options.accepted_records(file, encoding))
     else:
-        articles, jobs = [Article(id="text", body=text.encode(errors="surrogateescape").decode())], 1
+        articles, jobs = [as_article(text.encode(errors="surrogateescape").decode())], 1
     if events.extractor.learns_from_input:
         articles, jobs = list(articles), 1  # a worker would have to read the corpus all over again
         events.extractor = events.extractor.among(articles)
-    for chunk in ordered_map(events, build, enumerate(articles, 1), jobs, size=lambda item: len(item[1].body)):
+    for chunk in ordered_map(events, build, _numbered(articles), jobs, size=lambda item: len(item[1].body)):
         write_events(chunk)
+
+
+def _numbered(articles: Iterable[Article]) -> Iterator[Numbered]:
+    """Number the articles. One under embargo is left out, id and all, and retracts any version already printed."""
+    printed, held = set(), 0
+    for number, article in enumerate(articles, 1):
+        if article.status != "usable" or article.is_public():
+            printed.add(article.id)
+            yield number, article
+        else:
+            held += 1
+            if article.id in printed:
+                yield number, Article(id=article.id, status="withheld")
+    if held:
+        note(f"Left out {counted(held, 'article')} under embargo or dated in the future.")
 
 
 class _Events:
