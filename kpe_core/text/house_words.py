@@ -1,6 +1,6 @@
 """A newsroom's own words: phrases to keep whole, and phrases never to publish."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -8,6 +8,7 @@ from typing import Self
 import ahocorasick
 
 from kpe_core.text.normalise import key_of
+from kpe_core.text.word_lists import phrases_to_block, phrases_to_keep
 
 
 class PhraseList:
@@ -19,15 +20,6 @@ class PhraseList:
         for key in self.keys:
             self._automaton.add_word(key, len(key))
         self._automaton.make_automaton()
-
-    @classmethod
-    def read(cls, path: str | PathLike[str]) -> Self:
-        """Read UTF-8 text with one phrase a line. A line that starts with `# ` is a comment."""
-        try:
-            lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
-        except UnicodeDecodeError as error:
-            raise ValueError(f"{path} is not UTF-8 (byte {error.start}); save it as UTF-8") from None
-        return cls(line for line in lines if not line.lstrip().startswith("# "))
 
     def __bool__(self) -> bool:
         return bool(self.keys)
@@ -44,15 +36,31 @@ class PhraseList:
 
 
 class HouseWords:
-    """`keep` phrases are never split. No phrase that contains a `block` phrase is published."""
+    """`keep` phrases are never split. No phrase that contains a `block` phrase is published.
+
+    A string may hold a list, with separators or quotes.
+    """
 
     def __init__(self, keep: Iterable[str] | PhraseList = (), block: Iterable[str] | PhraseList = ()) -> None:
-        self.keep = keep if isinstance(keep, PhraseList) else PhraseList(keep)
-        self.block = block if isinstance(block, PhraseList) else PhraseList(block)
+        self.keep = keep if isinstance(keep, PhraseList) else PhraseList(_each(keep, phrases_to_keep))
+        self.block = block if isinstance(block, PhraseList) else PhraseList(_each(block, phrases_to_block))
 
     @classmethod
     def read(cls, keep: str | PathLike[str] | None = None, block: str | PathLike[str] | None = None) -> Self:
-        return cls(PhraseList.read(keep) if keep else (), PhraseList.read(block) if block else ())
+        """Read UTF-8 text with a phrase or a list on each line. A line that starts with `# ` is a comment."""
+        return cls(_lines(keep) if keep else (), _lines(block) if block else ())
+
+
+def _lines(path: str | PathLike[str]) -> list[str]:
+    try:
+        lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path} is not UTF-8 (byte {error.start}); save it as UTF-8") from None
+    return [line for line in lines if not line.lstrip().startswith("# ")]
+
+
+def _each(lines: Iterable[str], split: Callable[[str], list[str]]) -> list[str]:
+    return [phrase for line in (lines.splitlines() if isinstance(lines, str) else lines) for phrase in split(line)]
 
 
 NO_HOUSE_WORDS = HouseWords()

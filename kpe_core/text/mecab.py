@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import fugashi
@@ -87,15 +87,30 @@ def segment(texts: Sequence[str]) -> tuple[Ints, Ints, Ints]:
     return characters[starts + shifts], characters[ends + shifts], contexts.copy()
 
 
+@lru_cache(maxsize=1 << 12)
+def is_word(text: str) -> bool:
+    """Whether MeCab reads this as one word of its dictionary."""
+    return [node.is_unk for node in _tagger()(text)] == [False]
+
+
+@cache
+def features_by_context() -> list[str]:
+    """UniDic's features of every context id, such as 名詞,固有名詞,人名,姓. This spares MeCab from formatting them."""
+    lines = Path(unidic_lite.DICDIR, "left-id.def").read_text(encoding="utf-8").splitlines()
+    features = dict(line.split(" ", 1) for line in lines)
+    return [features[str(context)] for context in range(len(lines))]
+
+
 @cache
 def pos_by_context() -> Ints:
-    """The part of speech of every context id. Reading it here spares MeCab from formatting features."""
-    lines = Path(unidic_lite.DICDIR, "left-id.def").read_text(encoding="utf-8").splitlines()
-    table = np.zeros(len(lines), np.uint8)
-    for line in lines:
-        context, features = line.split(" ", 1)
-        table[int(context)] = _pos_of(",".join(features.split(",", 3)[:3]))
-    return table
+    """The part of speech of every context id."""
+    return np.array([_pos_of(",".join(each.split(",", 3)[:3])) for each in features_by_context()], np.uint8)
+
+
+@cache
+def context_of(pos: Pos) -> int:
+    """A context id for a token that MeCab did not find."""
+    return int((pos_by_context() == pos.value).argmax())
 
 
 @cache

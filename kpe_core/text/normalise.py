@@ -1,59 +1,82 @@
-"""NFKC and case folding that remember where each character came from."""
+"""The normal form of an article's text, and of a phrase taken from it.
+
+Whatever an article's text loses inside a phrase, that phrase loses when it is taken alone. So the key of a spelling
+is the stretch of `Tokens.folded` that it stands for, and has the same hash.
+"""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
-import numpy as np
-
-from kpe_core.arrays import Ints
+from kpe_core.text.masks import MASKS
+from kpe_core.text.repairs import KANJI, entities, long_vowels, readings
+from kpe_core.text.rewriting import Edit, Rewritten, edited
+from kpe_core.text.variants import LOOK_ALIKES, usual_kana, usual_kanji
+from kpe_core.text.wraps import every_wrap, wraps
 
 # These normalise and fold one for one, and never combine with what precedes them.
 _PLAIN = "\n -~×‐-‖‘-‣※←-↓−─-♯、-〠ぁ-ゖァ-ヾ㐀-䶵一-鿯！-･\u3000"
 _AWKWARD = re.compile(f"[^{_PLAIN}]+")
+_WIDE = re.compile("[‑\u3000！-･][！-･]*")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]")
 _BREAKS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _LONGEST_CLUSTER = 32  # NFKC is quadratic in a pile of combining marks
 
+_JAPANESE = f"{KANJI}ぁ-ー"
+SPARE_SPACE = re.compile(f" (?:(?<=[{_JAPANESE} ] ) *+| *+(?=[{_JAPANESE}]))")
+"""Spaces that a key leaves out: all but one between two Latin words."""
+_SPACED_NAME = re.compile(f"[{KANJI}ケヶノ]{{1,4}} [{_JAPANESE}]{{1,10}}")
+_DOUBLE_HYPHEN = re.compile("(?<=[ァ-ー])=(?=[ァ-ー])")
+_ALREADY_A_KEY = re.compile("[0-9a-zぁ-わをんァ-ワヲ-ヴー・一-鿯]*")
 
-class Normalised(NamedTuple):
-    """Character i of `text`, and of `text.casefold()`, came from `source[starts[i]:ends[i]]`."""
 
-    text: str
-    starts: Ints
-    ends: Ints
+def normalise(source: str, body_start: int = 0) -> Rewritten:
+    """An article's text as MeCab should read it. No line before `body_start` is joined to the next."""
+    text = Rewritten.of(source)
+    text = text.edit(wraps(source, body_start))
+    text = text.edit(entities(text.text))
+    text = text.edit(_awkward_characters(text.text))
+    text = Rewritten(_plain_characters(text.text), text.starts, text.ends)
+    for rule in (*MASKS, readings, long_vowels):
+        text = text.edit(rule(text.text))
+    return Rewritten(usual_kanji(text.text), text.starts, text.ends)
 
 
-def normalise(source: str) -> Normalised:
-    """Apply NFKC, drop invisible characters, and turn control characters into line breaks."""
-    pieces: list[str] = []
-    resized: list[tuple[int, int, int]] = []
-    done = 0
-    for start, end in _clusters(source):
-        piece = _normalise_cluster(source[start:end])
-        pieces += (unicodedata.normalize("NFKC", source[done:start]), piece)
-        if end - start != 1 or len(piece) != 1:
-            resized.append((start, end, len(piece)))
-        done = end
-    pieces.append(unicodedata.normalize("NFKC", source[done:]))
-
-    starts = np.arange(len(source))
-    ends = starts + 1
-    if resized:
-        lengths = np.ones(len(source), np.intp)
-        for start, end, length in resized:
-            lengths[start:end] = 0
-            lengths[start], ends[start] = length, end
-        starts, ends = starts.repeat(lengths), ends.repeat(lengths)
-    return Normalised("".join(pieces), starts, ends)
+def fold(normal: str) -> str:
+    """Give up, one for one, the differences that MeCab needs and a key does not: case, and variant kana."""
+    return usual_kana(normal.casefold())
 
 
 def key_of(phrase: str) -> str:
-    """The normal form that articles share: ＷＨＯ and who have one."""
-    normal = normalise(phrase).text if _AWKWARD.search(phrase) else unicodedata.normalize("NFKC", phrase)
-    return " ".join(normal.casefold().split())
+    """The normal form that articles share: ＷＨＯ and who have one, and so do 髙橋 一郎 and 高橋一郎."""
+    if _ALREADY_A_KEY.fullmatch(phrase):
+        return usual_kana(usual_kanji(phrase))
+    return SPARE_SPACE.sub("", " ".join(fold(usual_kanji(_repaired(phrase))).split()))
+
+
+def name_of(spelling: str) -> str:
+    """The form to show readers. It has no reading, wrap or entity, and keeps its case and its variant kanji."""
+    name = _repaired(spelling)
+    name = " ".join(_DOUBLE_HYPHEN.sub("＝", edited(name, long_vowels(name))).split())
+    return name.replace(" ", "") if _SPACED_NAME.fullmatch(name) else name
+
+
+def _repaired(spelling: str) -> str:
+    for rule in (every_wrap, entities, _awkward_characters):
+        if edits := rule(spelling):
+            spelling = edited(spelling, edits)
+    return edited(normal := _plain_characters(spelling), readings(normal))
+
+
+def _awkward_characters(text: str) -> list[Edit]:
+    """Apply NFKC where it may change the length, drop invisible characters, and make control characters line breaks."""
+    return [(start, end, _normalise_cluster(text[start:end])) for start, end in _clusters(text)]
+
+
+def _plain_characters(text: str) -> str:
+    """Apply NFKC to the rest, which it changes one for one."""
+    return _WIDE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
 
 
 def _clusters(source: str) -> Iterator[tuple[int, int]]:
@@ -76,7 +99,7 @@ def _continues(cluster: str, character: str) -> bool:
 
 @lru_cache(maxsize=1 << 14)
 def _normalise_cluster(cluster: str) -> str:
-    normal = unicodedata.normalize("NFKC", _BREAKS.sub("\n", _INVISIBLE.sub("", cluster)))
+    normal = unicodedata.normalize("NFKC", _BREAKS.sub("\n", _INVISIBLE.sub("", cluster)).translate(LOOK_ALIKES))
     folded = normal.casefold()
     # ß folds to ss. Doing that now lets the rest keep its case for MeCab and fold later with no shift.
     return normal if len(folded) == len(normal) else folded

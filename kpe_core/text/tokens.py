@@ -15,8 +15,10 @@ from kpe_core.arrays import Bools, Ids, Ints, owners
 from kpe_core.article import Article
 from kpe_core.text.hashing import StretchHasher, code_points, narrow
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords, PhraseList
-from kpe_core.text.mecab import Pos, pos_by_context, segment
-from kpe_core.text.normalise import normalise
+from kpe_core.text.mecab import Pos, context_of, pos_by_context, segment
+from kpe_core.text.names import join_names
+from kpe_core.text.normalise import SPARE_SPACE, fold, normalise
+from kpe_core.text.words import Words
 
 _ARTICLES_AT_ONCE, _CHARACTERS_AT_ONCE = 64, 20_000  # more would no longer fit the CPU's caches
 
@@ -81,7 +83,10 @@ class Tokens:
     bounds: Ints
     """Article i's tokens are `bounds[i]:bounds[i + 1]`."""
     folded: str
-    """The articles' `text` after NFKC and case folding, joined by line breaks. A stretch of it is a key."""
+    """The articles' `text` in normal form, joined by line breaks. A stretch of it is a key.
+
+    It has no space beside a Japanese word, so ask `adjoins` whether two tokens touch.
+    """
     offsets: list[int]
     """Where each article starts in `folded`, and where one more would."""
     hasher: StretchHasher
@@ -133,10 +138,11 @@ def tokenise_in_batches(articles: Iterable[Article], words: HouseWords = NO_HOUS
 
 
 def _tokenise(articles: Sequence[Article], words: HouseWords) -> Tokens:
-    texts, source_starts, source_ends = zip(*[normalise(article.text) for article in articles], strict=True)
-    folded, offsets = "\n".join(texts).casefold(), [0, *accumulate(len(text) + 1 for text in texts)]
+    normal = [normalise(article.text, len(article.title) + 1) for article in articles]
+    texts, source_starts, source_ends = zip(*normal, strict=True)
+    text, offsets = "\n".join(texts), [0, *accumulate(len(text) + 1 for text in texts)]
     start, end, context = segment(texts)
-    codes = code_points(folded)
+    codes = code_points(text.casefold())
     scripts = np.zeros(len(codes) + 1, np.uint8)  # the spare item serves as index -1 too
     scripts[:-1] = _SCRIPT[codes]
     script, before = scripts[start], scripts[start - 1]
@@ -149,9 +155,13 @@ def _tokenise(articles: Sequence[Article], words: HouseWords) -> Tokens:
     # These stand beside a phrase without being part of it: 陽菜さん, 議員ら, 大雨のため運休.
     pos[(script == Script.HIRAGANA.value) & ((pos == Pos.SUFFIX.value) | (pos == Pos.ADVERBIAL_NOUN.value))] = Pos.OTHER
     pos[_MARK_JOINS[script, before, scripts[end]] & (end - start == 1)] = Pos.JOINER
+    *_, start, end, pos, context = join_names(Words(text, offsets, start, end, pos, context))
+    folded, spare = _without_spare_spaces(fold(text))
     if words.keep:
-        start, end, pos, context = keep_whole(words.keep, folded, start, end, pos, context)
-        script, before = scripts[start], scripts[start - 1]
+        places = np.delete(np.arange(len(text)), spare)
+        start, end, pos, context = keep_whole(words.keep, folded, *_less(spare, start, end), pos, context)
+        start, end = places[start], places[end - 1] + 1
+    script, before = scripts[start], scripts[start - 1]
 
     bounds = start.searchsorted(offsets)
     owner = owners(bounds)
@@ -172,7 +182,11 @@ def _tokenise(articles: Sequence[Article], words: HouseWords) -> Tokens:
     stops[1:] = scripts == Script.LINE_BREAK.value
     stops[end[pos == Pos.FULL_STOP.value]] += 1
     sentences = stops.cumsum(dtype=np.intp)
-    hasher = StretchHasher(codes)
+    sentence = sentences[start] - sentences[offsets][owner]
+    if len(spare):
+        start, end = _less(spare, start, end)
+        offsets = (offsets - spare.searchsorted(offsets)).tolist()
+    hasher = StretchHasher(code_points(folded))
     return Tokens(
         articles=articles,
         bounds=bounds,
@@ -190,9 +204,20 @@ def _tokenise(articles: Sequence[Article], words: HouseWords) -> Tokens:
         script=script,
         adjoins=adjoins,
         glued=glued,
-        sentence=sentences[start] - sentences[offsets][owner],
+        sentence=sentence,
         in_title=text_start < np.array([len(article.title) for article in articles])[owner],
     )
+
+
+def _without_spare_spaces(folded: str) -> tuple[str, Ints]:
+    """The text, and where the spaces stood."""
+    spare = [at for match in SPARE_SPACE.finditer(folded) for at in range(*match.span())]
+    return SPARE_SPACE.sub("", folded) if spare else folded, np.array(spare, np.intp)
+
+
+def _less(spare: Ints, start: Ints, end: Ints) -> tuple[Ints, Ints]:
+    """Where tokens lie once the spare spaces are gone."""
+    return start - spare.searchsorted(start), end - spare.searchsorted(end)
 
 
 def keep_whole(
@@ -208,6 +233,6 @@ def keep_whole(
             first = starting[left]
             stays[first + 1 : ending[right] + 1] = False
             end[first], pos[first] = right, Pos.PROPER_NOUN
-            context[first] = (pos_by_context() == Pos.PROPER_NOUN.value).argmax()
+            context[first] = context_of(Pos.PROPER_NOUN)
             done = right
     return start[stays], end[stays], pos[stays], context[stays]

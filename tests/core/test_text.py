@@ -68,7 +68,11 @@ def test_every_span_slices_out_its_phrase(title, body):
         assert {key_of(each) for each in slices} == {phrase.key}
 
 
-@given(st.text(st.characters(exclude_categories=["C", "Zl", "Zp"], max_codepoint=0xFDFF) | st.sampled_from("ｶﾞﾊﾟＡ")))
+@given(
+    st.text(
+        st.characters(exclude_categories=["C", "P", "S", "Zl", "Zp"], max_codepoint=0x2DFF) | st.sampled_from("ｶﾞﾊﾟＡ㈱")
+    )
+)
 def test_normalising_is_nfkc_and_keeps_its_place(text):
     normal = normalise(text)
     assert normal.text.casefold() == unicodedata.normalize("NFKC", text).casefold()
@@ -92,7 +96,7 @@ def test_spaces_keep_their_room(space):
     ("body", "text", "key", "start"),
     [
         ("𠮷田商店🇯🇵が新工場を建設", "新工場", "新工場", 7),
-        ("𠮷田商店が開業", "𠮷田商店", "𠮷田商店", 0),
+        ("𠮷田商店が開業", "𠮷田商店", "吉田商店", 0),
         ("ＥＶ充電網を拡大する", "ＥＶ充電網", "ev充電網", 0),
         ("ｶﾞｿﾘﾝとﾃﾞｼﾞﾀﾙ庁", "ﾃﾞｼﾞﾀﾙ庁", "デジタル庁", 6),
         ("㈱青葉製菓が上場", "青葉製菓", "青葉製菓", 1),
@@ -233,7 +237,7 @@ class TestHouseWords:
     def test_a_file_is_read_as_editors_save_it(self, tmp_path):
         path = tmp_path / "words.txt"
         path.write_bytes("# 社内用\r\n ＷＨＯ\u3000\r\n\r\n塩の手紙".encode("utf-8-sig"))
-        assert PhraseList.read(path).keys == {"who", "塩の手紙"}
+        assert HouseWords.read(path).keep.keys == {"who", "塩の手紙"}
         path.write_bytes("塩の手紙".encode("cp932"))
         with pytest.raises(ValueError, match="save it as UTF-8"):
-            PhraseList.read(path)
+            HouseWords.read(path)

@@ -1,0 +1,133 @@
+"""Names in hiragana, which MeCab reads as particles and verbs. What the headline and the body share is the name."""
+
+import re
+from collections.abc import Iterator
+from os.path import commonprefix
+
+from kpe_core.text.mecab import Pos, is_word
+from kpe_core.text.repairs import KANJI
+from kpe_core.text.words import Name, Words
+
+_RUN = re.compile("[ぁ-ゖ][ぁ-ゖー]{2,}")
+_KANA = re.compile("[ぁ-ゖー]{0,9}")
+_INSIDE_CLAUSE = re.compile(f"[{KANJI}ぁ-ーA-Za-z0-9」』)”%]")
+_HEAD = re.compile(f"[{KANJI}ァ-ヺ][{KANJI}ァ-ー]?")
+_PARTICLES = frozenset("がはをにのともへでや")
+_AFTER_NAME = re.compile("[がはをにのともへでやら]|さん|さま|ちゃん|くん|から|[^ぁ-ゖー]|$")
+_PLAINLY_AFTER_NAME = re.compile(r"[がはを](?![ぁ-ゖ]{2})|さん|ちゃん|くん|選手|氏|\([0-9]")
+_PAST_THE_NAME = re.compile("[がを]$|を|..(?:さん|ちゃん|くん|さま)")
+_WITH_HONORIFIC = re.compile(
+    "[ぁ-ゖ]{2,4}(?<!みな)(?<!たく)(?:さん|ちゃん|くん)|[ぁ-ゖ]{2,4}(?:氏|(?<![たるのない])選手)"
+)
+_GRAMMAR = re.compile(
+    "[がをへで]|さん|さま|ちゃん|くん|たち|ら[がはをにのともへ]|から|まで|より|など|だけ|しか|こそ|に[よつとはもお]|と[しいはの]"
+    "|[のは](?:なぜ|どう|いま|また|まだ|ため|よう|こと|もと|ほか)|す[るべ]|し[たてな]|され"
+)
+_NAMED_THING = re.compile(
+    "銀行|信[用金組]|証券|[市町村区駅線]|鉄道|交通|バス|[病医学]院|大学|高校|[小中]学|学園|保育|幼稚|農[協園場]|牧場|商[店事会]|食品"
+    "|製[菓作]|酒造|電[力機子]|工[業房]|建設|新[聞報]|放送|ホール|ホテル|公園|動物園|水族館|[会旅]館|温泉|[海街]道|大橋|食堂|書[店房]"
+    "|クリニック|グループ"
+)
+_FUNCTION_WORDS = ("助詞", "助動詞", "接尾辞", "動詞,非自立可能")
+_NOUNS = ("名詞,固有名詞", "名詞,普通名詞,一般", "名詞,普通名詞,サ変")
+
+
+def hiragana_names(words: Words, start: int, body: int, stop: int) -> Iterator[Name]:
+    """Those of the article at `words.text[start:stop]`, whose headline ends at `body`."""
+    text = words.text
+    for run in _RUN.finditer(text, start, body):
+        if text.find(run[0][:2], body, stop) >= 0:
+            yield from _before_particle(words, run, start, body, stop)
+        if (head := _HEAD.match(text, run.end())) and text.find(run[0][-3:] + head[0], body, stop) >= 0:
+            yield from _before_noun(words, run, head[0], start, stop)
+
+
+def _before_particle(words: Words, run: re.Match[str], start: int, body: int, stop: int) -> Iterator[Name]:
+    """森川ひなの, or a name on its own: the longest stretch that every mention has, and that a particle can follow."""
+    text, at = words.text, run.start()
+    if _GRAMMAR.match(run[0]) or (surname := _surname_before(words, at, start)) is None:
+        return
+    opening = f"{surname} ?{run[0][:2]}" if surname else run[0][:3]
+    mentions = [match.span() for match in re.finditer(opening, text[start:stop])]
+    starts = [start + end - (2 if surname else 3) for _, end in mentions]
+    if not starts or starts[-1] < body:
+        return
+    shared = _shared_kana([text[place : place + 9] for place in starts])
+    for size in range(min(len(shared), 5 if surname else 8), 1 if surname else 2, -1):
+        ends = [place + size for place in starts]
+        if (
+            not _PAST_THE_NAME.search(shared[:size])
+            and all(_AFTER_NAME.match(text, end) for end in ends)
+            and any(_PLAINLY_AFTER_NAME.match(text, end) for end in ends)
+        ):
+            if _is_given_name(words, at, at + size) if surname else _is_no_japanese(words, at, at + size):
+                pos = Pos.PERSON if surname else Pos.PROPER_NOUN
+                yield from (Name(start + left, end, pos) for (left, _), end in zip(mentions, ends, strict=True))
+            return
+
+
+def _surname_before(words: Words, at: int, start: int) -> str | None:
+    """The surname that leads to a place; or nothing, if a clause starts there; or None."""
+    text = words.text
+    end = at - text.endswith(" ", start, at)
+    if end > start and _HEAD.match(text, end - 1):
+        word = words.at(end - 1)
+        is_name = words.pos.item(word) in (Pos.PERSON, Pos.PLACE)
+        surname = text[words.start.item(word) : end]
+        if is_name or (end == at and _is_called_so(words, surname, at)):
+            return surname if surname.isalpha() else None
+    return None if at > start and _INSIDE_CLAUSE.match(text, at - 1) else ""
+
+
+def _is_called_so(words: Words, surname: str, at: int) -> bool:
+    """Whether a word that is no surname to MeCab stands before a given name, or before hiragana and an honorific."""
+    if words.pos.item(words.at(at)) == Pos.PERSON:
+        return True
+    text, (start, stop) = words.text, words.around(at, 1000)
+    again = text.find(surname + text[at : at + 2], at, stop)
+    places = (at, again + len(surname)) if again > start else (at,)
+    return len(surname) > 1 and any(_WITH_HONORIFIC.match(text, place) for place in places)
+
+
+def _is_given_name(words: Words, start: int, end: int) -> bool:
+    """Whether it is anything but a particle and a word of some length: 黒田|の|すごさ."""
+    first, *rest = words.within(start, end)
+    return not words.features(first).startswith("助詞") or all(words.end[at] - words.start[at] < 3 for at in rest)
+
+
+def _is_no_japanese(words: Words, start: int, end: int) -> bool:
+    """Whether MeCab could only cut it into scraps, as it does a word that it lacks."""
+    parts = words.within(start, end)
+    if words.text.endswith(("こと", "もの", "とき", "ため", "ところ"), start, end):
+        return False
+    if is_word(words.text[start:end]) or words.features(parts[0]).startswith(("代名詞", "連体詞", "副詞", "形容詞")):
+        return False
+    return not words.is_compound(start, end) and all(words.end[part] - words.start[part] < 4 for part in parts)
+
+
+def _before_noun(words: Words, run: re.Match[str], head: str, start: int, stop: int) -> Iterator[Name]:
+    """はまなみ銀行: the longest stretch that every mention has, less a particle that leads to it."""
+    text, is_named = words.text, _NAMED_THING.match(words.text, run.end()) is not None
+    ends = [start + match.start() + 3 for match in re.finditer(run[0][-3:] + head, text[start:stop])]
+    name = _shared_kana([text[max(end - 9, start) : end][::-1] for end in ends])[::-1].lstrip("ー")
+    previous = {text[max(end - len(name) - 1, start) : end - len(name)] for end in ends}
+    if all(map(_INSIDE_CLAUSE.match, previous)) and not (is_named and previous <= _PARTICLES):
+        if not is_named or not name:
+            return
+        if words.features(words.at(run.end() - len(name))).startswith(_FUNCTION_WORDS):
+            name = name[1:] if name[0] in _PARTICLES else ""
+    if not 3 <= len(name) <= 8 or "を" in name:
+        return
+    first, last = words.at(run.end() - len(name)), words.at(run.end() - 1)
+    if is_word(name) and not words.features(last).startswith(_NOUNS):
+        return
+    ends_as_noun = words.features(last).startswith(_NOUNS)
+    opens_badly = words.features(first).startswith(_FUNCTION_WORDS) and not _GRAMMAR.match(name)
+    is_name = ends_as_noun or (is_named and (opens_badly or name[-1] not in "のなたるいでにがはともらて"))
+    if is_name and not all(words.is_compound(end - len(name), end) for end in ends):
+        yield from (Name(end - len(name), end, Pos.PROPER_NOUN) for end in ends)
+
+
+def _shared_kana(texts: list[str]) -> str:
+    """The hiragana that all the texts start with."""
+    return match[0] if (match := _KANA.match(commonprefix(texts))) else ""  # noqa: RUF071 (these are not paths)

@@ -1,0 +1,97 @@
+"""What stands among an article's prose and is not prose: markup, addresses and credits."""
+
+import re
+from collections.abc import Callable
+
+from kpe_core.text.repairs import KANJI
+from kpe_core.text.rewriting import Edit, replacing
+
+MASK = "▯"
+"""Takes their place. MeCab reads it as a symbol, and no phrase may contain it."""
+
+_VALUE = r"""(?:"[^"\n]{0,500}+"|'[^'\n]{0,500}+'|[”“″][^”“″\n]{0,500}+[”“″])"""
+_MARKUP = re.compile(
+    rf"""\[(?:
+        /[\w-]{{1,40}}+\]
+      | [\w-]{{1,40}}+\s++[\w-]{{1,40}}+(?<=[a-zA-Z0-9])\s?=(?:{_VALUE}|[^\[\]\n]){{0,500}}+\]
+      | [a-z][a-z0-9_-]{{0,40}}+(?:[\ =:/](?:{_VALUE}|[\ -Z\\^-~]){{0,500}}+)?\]
+      | [A-Za-z][\w-]{{0,40}}(?:[_=][!-Z\\^-~]{{1,200}}+|\ ?/)\]
+      | (?P<paired>[\w-]{{1,40}}+)\]
+      )
+    | \{{(?:\{{[^{{}}\n]{{1,500}}+\}}\}} | %[^{{}}\n]{{1,500}}+\}})
+      # HTML that was escaped, and so not read as HTML.
+    | <(?:/[a-z][a-z0-9]*+ | (?:br|hr|p|b|i|em|strong|div|span|li|ul|h[1-6])\ ?/?
+      | [a-z][a-z0-9]*+\ [\w-]++=[^<>]{{0,500}}+)>
+    """,
+    re.VERBOSE,
+)
+_CLOSING = re.compile(r"\[/([\w-]{1,40})\]")
+
+_PATH = rf"(?:[!#-&*-;=?-Z_a-z~]|(?<=[/=#])[{KANJI}ァ-ー]++|\([!-'*-~]{{0,100}}\))*+"
+_HOST = r"(?:[A-Za-z0-9-]{1,63}+\.){1,8}"
+_ENDINGS = "com|net|org|info|biz|jp|io|tv|me|ly|co|gl|be|gov|edu|uk|us|cn|kr|tokyo|news|app|dev|example|test|invalid"
+_ADDRESS = re.compile(
+    rf"""(?<![A-Za-z0-9])(?:
+      (?:[A-Za-z]{{2,8}}://(?:[{KANJI}ぁ-ー]{{1,30}}+\.)?|mailto:|(?i:www)\.){_PATH}
+    | [A-Za-z0-9._%+-]{{1,64}}+\ ?(?:[@★☆●]|[(\[](?:at|アット)[)\]])\ ?{_HOST}[A-Za-z]{{2,24}}+
+    | @[A-Za-z_][A-Za-z0-9_]++
+    | {_HOST}[a-z]{{2,24}}+/(?<!\.js/){_PATH}
+      # With a capital it is a name: Amazon.co.jp.
+    | (?<![.-])(?:[a-z0-9-]{{1,63}}+\.){{1,8}}(?:{_ENDINGS}|html?|php|pdf|jpe?g|png|gif)(?![A-Za-z0-9])
+    )""",
+    re.VERBOSE,
+)
+_DOMAIN = re.compile(r"\.[A-Za-z]{2}")
+
+_PICTURE = "(?:写真|画像|映像|動画|イラスト|図版?|グラフィック)"
+_ROLE = f"(?:{_PICTURE}(?:提供|協力|撮影)?|撮影|提供|出典|出所|作画|取材|構成|文責?|聞き手|(?i:photos?|images?|credit|text))"
+_NAME = r"[^\n。、()\[\]【】<>「」]"
+_AGENCY = "(?:共同|時事|ロイター|AP|AFP|EPA|UPI|聯合|新華社|ゲッティ|アフロ|PIXTA|iStock|Getty\\ ?Images)(?:通信)?"
+_INSIDE = r"[^\n。()\[\]【】<>]"
+# (撮影・樋渡誠司), (4日、青羽市提供), (資料写真), (ロイター=共同)
+_CREDIT_IN_BRACKETS = re.compile(
+    rf"""[(\[【<〈](?:
+      (?:{_INSIDE}{{0,60}}[、,/=\ ])?{_ROLE}(?:[・:/=]|\ by\ |\ (?={_NAME}{{2,12}}[)\]】>〉])){_INSIDE}{{1,60}}+
+    | {_INSIDE}{{0,60}}(?:撮影|(?<!情報)提供(?:写真|画像)?|(?:資料|イメージ){_PICTURE})
+    | {_PICTURE}(?:は{_INSIDE}{{1,40}}+|[左右上下中央]{{0,2}})
+    | (?:{_NAME}{{1,20}}[=/])?{_AGENCY}(?:[=/]{_NAME}{{1,20}}+)?
+    )[)\]】>〉]""",
+    re.VERBOSE,
+)
+_LINE_END = r"(?![^\n▯])"
+_CREDIT = re.compile(
+    rf"""(?<![^\n。)\ ▯※▲△=/])(?:{_ROLE}・){{0,2}}{_ROLE}(?:\ ?[:/=]|\ by\ )[^\n。▯]{{1,40}}+{_LINE_END}
+    | (?<![^\n。)▯=])撮影・[^\n。、▯]{{1,30}}+{_LINE_END}
+    | (?:©|(?<![a-zA-Z])\([cC]\)|Copyright\ )[^\n。▯]{{1,80}}+{_LINE_END}
+    | ={_NAME}{{0,30}}(?:、{_NAME}{{0,30}}){{0,3}}(?:撮影|提供){_LINE_END}
+    | (?:この)?{_PICTURE}(?:はすべて|は全て|はいずれも|は)イメージ(?:{_PICTURE})?(?:です)?(?![ぁ-ー{KANJI}])
+    | (?:この)?{_PICTURE}[はと](?:本文|記事)[^\n。]{{0,8}}関係(?:あり|ござい)ません
+    | (?<![^\n※▯])(?:イメージ|資料){_PICTURE}(?![ぁ-ー{KANJI}])""",
+    re.VERBOSE,
+)
+_CREDIT_HINT = re.compile(r":|/|=|©|\([cC]\)|撮影・|はイメージ|イメージ[写画図]|資料[写画映]|関係[あご]| by |Copyright")
+
+
+def _markup(normal: str) -> list[Edit]:
+    """Mask shortcodes of any name, with their attributes, and leave the prose between them."""
+    if "[" not in normal and "{" not in normal and "<" not in normal:
+        return []
+    closed = {None, *_CLOSING.findall(normal)}
+    return [(*match.span(), MASK) for match in _MARKUP.finditer(normal) if match["paired"] in closed]
+
+
+def _addresses(normal: str) -> list[Edit]:
+    """Mask web and mail addresses, and @handles."""
+    return replacing(_ADDRESS, MASK, normal) if "@" in normal or "://" in normal or _DOMAIN.search(normal) else []
+
+
+def _credits_in_brackets(normal: str) -> list[Edit]:
+    return replacing(_CREDIT_IN_BRACKETS, MASK, normal)
+
+
+def _credits(normal: str) -> list[Edit]:
+    """Mask who took a picture or wrote the piece, and stock wording such as 写真はイメージ."""
+    return replacing(_CREDIT, MASK, normal) if _CREDIT_HINT.search(normal) else []
+
+
+MASKS: tuple[Callable[[str], list[Edit]], ...] = (_markup, _addresses, _credits_in_brackets, _credits)
