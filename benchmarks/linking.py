@@ -13,7 +13,7 @@ from kpe_core.linking.linker import Linker
 from kpe_core.linking.settings import LinkSettings
 from kpe_core.model.folder import Model
 from kpe_core.pipeline import Pipeline
-from kpe_core.reading.record import parse_record
+from kpe_core.reading.messages import parse_record
 
 
 def _article(sent):

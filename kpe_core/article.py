@@ -1,6 +1,10 @@
 """An article as kpe understands it, whatever form it arrived in."""
 
+import math
+import re
+import unicodedata
 from bisect import bisect_right
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Literal, NamedTuple
 
@@ -34,6 +38,18 @@ def in_japan(time: datetime) -> datetime:
         return (time if time.tzinfo else time.replace(tzinfo=JAPAN)).astimezone(UTC).astimezone(JAPAN)
     except OverflowError:
         raise RefusedError("invalid_time", f"the time {time.isoformat()} is out of range") from None
+
+
+def as_version(value: object) -> float | str | None:
+    """A number as a float, and dotted numbers such as "1.10" as a string. Anything else, as ninjs allows, is None."""
+    if isinstance(value, str):
+        value = unicodedata.normalize("NFKC", value).strip() if len(value) <= 100 else ""
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)+", value):
+            return value
+    if isinstance(value, str | int | float) and not isinstance(value, bool):
+        with suppress(ValueError, OverflowError):
+            return number if math.isfinite(number := float(value)) else None
+    return None
 
 
 class Anchor(NamedTuple):
@@ -73,8 +89,9 @@ class Article(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         for name in ("published_at", "embargo_until", "version_created", "received_at"):
             if time := getattr(self, name):
                 msgspec.structs.force_setattr(self, name, in_japan(time))
-        if isinstance(self.version, int):
-            msgspec.structs.force_setattr(self, "version", float(self.version))
+        msgspec.structs.force_setattr(self, "version", as_version(self.version))
+        sections = (self.sections,) if isinstance(self.sections, str) else tuple(self.sections)
+        msgspec.structs.force_setattr(self, "sections", sections)
 
     @property
     def time(self) -> datetime:

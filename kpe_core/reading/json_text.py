@@ -1,106 +1,76 @@
-"""Cut JSON Lines, arrays and pretty-printed objects into records. A broken record does not take the next with it."""
+"""JSON Lines, arrays and pretty-printed objects, record by record. A broken one does not take the next with it."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from kpe_core.article import RefusedError
-from kpe_core.reading.limits import MAX_READ
+from kpe_core.reading.limits import MAX_READ, too_large
+from kpe_core.reading.names import BLANK, keep_all
+from kpe_core.reading.pieces import Piece
 
-BLANK = " \t\r\n\ufeff\u3000\x1a"
-"""Files that were joined end to end have byte-order and end-of-file marks in the middle."""
+OPENS_ARRAY = re.compile(r"\[(?=.*\{|[ \]]*$)")
+"""The start of an array of records, as against a bad line or a [title]."""
 
-_STRING = r'"(?:[^"\\]++|\\.)*+"?'
-_NEXT_BRACKET = re.compile(rf'(?:[^"{{}}\[\]]++|{_STRING})*+([{{}}\[\]])')
-_NEXT_ITEM = re.compile(rf'[\s,]*+([{{\[\]]|(?:[^"{{\[\],]++|{_STRING})++)')
+# Unlike msgspec and ijson, this decoder gets past broken text in a field that a withdrawal does not need.
+_decode = json.JSONDecoder(strict=False, object_pairs_hook=keep_all).decode
+_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{},]|[^][{},"\s]++')
+_DEPTH = {"{": 1, "[": 1, "}": -1, "]": -1}
 # How a line of pretty-printed JSON can start, when it is no deeper than the line that opened its record.
 _GOES_ON = re.compile(r'["}\],\d]|\{\}|\{$')
 
 
-class Piece(NamedTuple):
-    """The text of one record, the line where it starts, and its place if it is in an array."""
-
-    line: int
-    text: str
-    item: int | None = None
-    flaw: RefusedError | None = None
-
-
-@dataclass
-class _OpenRecord:
-    line: int
-    indent: int
-    item: int | None
-    parts: list[str] = field(default_factory=list)
-    size: int = 0
-    depth: int = 0
-
-    def take(self, text: str, start: int) -> int:
-        """Take text up to the closing bracket, and say where that is. Outside an array, take the whole line."""
-        end = start
-        while bracket := _NEXT_BRACKET.match(text, end):
-            end = bracket.end()
-            self.depth += 1 if bracket[1] in "{[" else -1
-            if self.depth <= 0:
-                break
-        if self.depth > 0 or self.item is None:
-            end = len(text)
-        if self.size <= MAX_READ:
-            self.parts.append(text[start:end])
-            self.size += end - start + 1
-        return end
-
-    def piece(self) -> Piece:
-        return Piece(self.line, "\n".join(self.parts), self.item)
+def parse_json(text: str, line: int = 1, item: int | None = None) -> Piece:
+    """Parse one record."""
+    try:
+        if len(text) > MAX_READ:
+            flaw = too_large("the record", MAX_READ, "characters")
+        elif isinstance(fields := _decode(text), dict):
+            return Piece(line, fields, None, item, text)
+        else:
+            flaw = RefusedError("not_an_object", "a record must be one JSON object")
+    except RecursionError:
+        flaw = RefusedError("too_deep", "the JSON is nested too deeply")
+    except json.JSONDecodeError as error:
+        flaw = RefusedError("invalid_json", f"not JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}")
+    except ValueError:
+        flaw = RefusedError("invalid_json", "a number has thousands of digits")
+    return Piece(line, {}, flaw, item, text)
 
 
 def split_json(lines: Iterable[tuple[int, str]]) -> Iterator[Piece]:
-    """Each record is given as soon as its last line has come."""
-    record: _OpenRecord | None = None
+    """Find where each record ends by counting brackets, since every parser gives up at the first broken one."""
+    held, first, opened, depth, number = "", 0, 0, 0, 0  # the open record: its text so far, line, indent and depth
     items: int | None = None  # how many so far, when inside an array
-    number = 0
     for number, line in lines:
         if not (text := line.strip(BLANK)):
             continue
-        indent = len(line) - len(line.lstrip(BLANK))
-        if record and indent <= record.indent and not _GOES_ON.match(text):
-            yield record.piece()
-            record = None
-        at = 0
-        if record is None and items is None:
-            if opens_array(text):
-                items, at = 0, 1
-            elif text[0] == "{" and text[-1] != "}":
-                record = _OpenRecord(number, indent, None)
-            else:
-                yield Piece(number, text)
+        indent, start = len(line) - len(line.lstrip(BLANK)), 0
+        if depth and indent <= opened and not _GOES_ON.match(text):
+            yield parse_json(held, first, items)
+            depth = 0
+        if not depth and items is None:
+            if OPENS_ARRAY.match(text):
+                items, start = 0, 1
+            elif text[0] != "{" or text[-1] == "}":
+                yield parse_json(text, number)
                 continue
-        while at < len(text):
-            if record:
-                at = record.take(text, at)
-                if record.depth <= 0:
-                    yield record.piece()
-                    record = None
-            elif items is None:
-                yield Piece(number, "", flaw=RefusedError("invalid_json", "there is more text after the array"))
-                break
-            elif not (token := _NEXT_ITEM.match(text, at)):
-                break
-            elif token[1] == "]":
-                items, at = None, token.end()
-            elif token[1] in ("{", "["):
-                items, at = items + 1, token.start(1)
-                record = _OpenRecord(number, indent, items)
-            else:
-                items, at = items + 1, token.end()
-                yield Piece(number, token[1], items)
-    if record:
-        yield record.piece()
+        for token in _TOKEN.finditer(text, start):
+            if not depth:
+                if token[0] == ",":
+                    continue
+                if token[0] == "]" and items is not None:
+                    items = None
+                    continue
+                held, first, opened, start = "", number, indent, token.start()
+                items = None if items is None else items + 1
+            if not (depth := max(0, depth + _DEPTH.get(token[0], 0))):
+                yield parse_json(held + text[start : token.end() if items else None], first, items)
+                if not items:
+                    break
+        if depth and len(held) <= MAX_READ:
+            held += text[start:] + "\n"
+    if depth:
+        yield parse_json(held, first, items)
     elif items is not None:
-        yield Piece(number, "", flaw=RefusedError("invalid_json", "the array is not closed; the file may be cut short"))
-
-
-def opens_array(text: str) -> bool:
-    """Whether a stripped line starts an array of records, and is not just a bad line or a [title]."""
-    return text[:1] == "[" and ("{" in text or not text[1:].strip(" ]"))
+        yield Piece(number, {}, RefusedError("invalid_json", "the array is not closed; the file may be cut short"))

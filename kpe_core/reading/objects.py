@@ -57,7 +57,7 @@ def as_article(value: ArticleLike, default_id: str = "text") -> Article:
     fields = _fields(value)
     received_at = parse_time(fields.get("received_at")) or datetime.now(UTC)
     try:
-        return to_article(fields, None, received_at, default_id=default_id)
+        return to_article(fields, received_at, default_id=default_id)
     except RefusedError as error:
         name = str(fields.get("id") or fields.get("uri") or default_id)[:100]
         raise RefusedError(error.reason, f"article {name!r}: {error}") from None

@@ -1,119 +1,69 @@
-"""One record, in kpe's own form or as ninjs, becomes an article or a refusal.
+"""The fields of one record become an article or a refusal. Every way into kpe comes through `to_article`.
 
 Refusals are logged, and an article may be under embargo, so their messages never quote its text.
 """
 
-import json
-import math
 import re
-import unicodedata
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
 
-from kpe_core.article import MAX_CHARACTERS, Anchor, Article, Field, RefusedError, Status
-from kpe_core.reading import ninjs
-from kpe_core.reading.limits import MAX_LENGTH, MAX_READ, too_large
+from kpe_core.article import MAX_CHARACTERS, Anchor, Article, Field, RefusedError, as_version
+from kpe_core.reading import debezium, texts
+from kpe_core.reading.limits import MAX_LENGTH, MAX_READ, MAX_SECTIONS, too_large
 from kpe_core.reading.markup import looks_like_html, visible_text
-from kpe_core.reading.ninjs import Text
-from kpe_core.reading.times import parse_time
-
-Fields = dict[str, Any]
+from kpe_core.reading.names import Fields, Lookup
+from kpe_core.reading.status import Publishing
+from kpe_core.reading.times import parse_time, read_time
 
 # The names that each meaning goes by, in order of preference.
 ID = ("id", "uri")
-STATUS = ("pubstatus", "status")
-VERSION = ("version", "versioncreated")
-_EMBARGO = ("embargo_until", "embargoeduntil", "embargoed")
 _PUBLISHED = ("published_at", "firstcreated", "versioncreated")
+_ALSO_PUBLISHED = (
+    "published",
+    "pub_date",
+    "date_published",
+    "publish_date",
+    "post_date",
+    "公開日時",
+    "配信日時",
+    "公開日",
+)
+_SUBJECTS = ("subjects", "subject", "section", "categories", "category", "カテゴリ", "カテゴリー")
 
-_STATUSES: dict[str, Status] = {
-    "usable": "usable",
-    "withheld": "withheld",
-    "canceled": "canceled",
-    "cancelled": "canceled",
-}
-_RESPELT = {"publishedat": "published_at", "embargountil": "embargo_until"}
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
-_QUOTABLE = re.compile(r"(?=.{1,40}\Z)\w{0,9},? ?\d[ -~]*", re.ASCII)
-
-# Unlike msgspec's, this decoder gets past broken text in a field that a withdrawal does not need.
-_decode = json.JSONDecoder(strict=False).decode
 
 
-def parse_record(value: bytes | None, received_at: datetime) -> Article:
-    """Read one JSON object in UTF-8. It raises nothing but `RefusedError`."""
-    return to_article(*_read(value), received_at)
+def to_article(
+    fields: Fields, received_at: datetime, *, flaw: RefusedError | None = None, default_id: str = ""
+) -> Article:
+    """Read a record in kpe's own form, as ninjs, or as a Debezium change.
 
-
-def record_id(value: bytes | None) -> str | None:
-    """The article that a refused record was about, if that much can be read."""
-    with suppress(RefusedError):
-        return _id(_read(value)[0])
-    return None
-
-
-def _read(value: bytes | None) -> tuple[Fields, RefusedError | None]:
-    if not value:
-        raise RefusedError("empty_record", 'the record has no value; to withdraw an article, send "status": "canceled"')
-    if len(value) > MAX_READ:
-        raise too_large("the record", MAX_READ, "bytes")
+    Args:
+        fields: The record, as JSON would bring it.
+        received_at: Its timestamp.
+        flaw: A fault found in reading it, which refuses it unless it is a withdrawal.
+        default_id: Given by the library, whose articles need no id, and whose text may be blank.
+    """
+    record = Lookup(fields := debezium.row_of(fields))
+    publishing = Publishing(fields, received_at)
     try:
-        text, flaw = value.decode(), None
-    except UnicodeDecodeError as error:
-        text = value.decode(errors="surrogateescape")
-        flaw = RefusedError("invalid_encoding", f"the record is not UTF-8 (byte {error.start})")
-    return to_fields(text.removeprefix("\ufeff"), flaw), flaw
-
-
-def to_fields(text: str, flaw: RefusedError | None) -> Fields:
-    """Parse JSON. A `flaw` in its encoding is the likelier cause of any failure."""
-    try:
-        sent = _decode(text)
-    except RecursionError:
-        raise RefusedError("too_deep", "the JSON is nested too deeply") from None
-    except json.JSONDecodeError as error:
-        message = f"not JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}"
-        raise flaw or RefusedError("invalid_json", message) from None
-    except ValueError:
-        raise RefusedError("invalid_json", "a number has thousands of digits") from None
-    if not isinstance(sent, dict):
-        raise RefusedError("not_an_object", "a record must be one JSON object")
-    # Were `embargoUntil` passed over as an unknown field, its article would go out early.
-    return {field_name(name): value for name, value in sent.items()} | sent
-
-
-def field_name(sent: str) -> str:
-    """The name that a field or column goes by here: ninjs 3 is ninjs 2 in camel case."""
-    name = _plain(sent)
-    return _RESPELT.get(name.replace(" ", "").replace("-", ""), name)
-
-
-def to_article(fields: Fields, flaw: RefusedError | None, received_at: datetime, default_id: str = "") -> Article:
-    """A `flaw` found in reading the record refuses it, unless it is a withdrawal."""
-    fields = {field_name(name): value for name, value in fields.items()} | fields
-    if default_id and _first(fields, ID)[1] is None:
-        fields["id"] = default_id
-    try:
-        article_id, status = _id(fields), _status(fields)
+        article_id, status = _id(record, default_id), publishing.status()
     except RefusedError as error:
         raise flaw or error from None
+    version, version_created = record.get("version"), record.first("versioncreated")
     if status != "usable":
         # A refusal would leave the article up, so whatever else cannot be read is passed over.
+        created = parse_time(version_created[1])
         return Article(
-            id=article_id,
-            status=status,
-            version=_version(fields.get("version")),
-            version_created=parse_time(fields.get("versioncreated")),
-            received_at=received_at,
+            id=article_id, status=status, version=as_version(version), version_created=created, received_at=received_at
         )
     if flaw:
         raise flaw
-    if isinstance(fields.get("version"), bool | list | dict):
+    if isinstance(version, bool | list | dict):
         raise RefusedError("wrong_type", "version must be a number or a string")
 
     anchors: dict[Field, list[Anchor]] = {}
-    title, body = _visible("title", _title(fields), anchors), _visible("body", _body(fields), anchors)
+    title, body = _visible("title", texts.headline(record), anchors), _visible("body", texts.body(record), anchors)
     may_be_blank = default_id and any(isinstance(fields.get(name), str) for name in ("title", "body"))
     if not title.strip() and not body.strip() and not may_be_blank:
         raise RefusedError("missing_text", "the record has neither a title nor a body")
@@ -121,28 +71,23 @@ def to_article(fields: Fields, flaw: RefusedError | None, received_at: datetime,
         id=article_id,
         title=title,
         body=body,
-        published_at=_time(*_first(fields, _PUBLISHED)),
-        embargo_until=_embargo(fields),
-        url=_url(fields),
-        source=_string("source", fields.get("source"), MAX_LENGTH["source"]) or None,
-        version=_version(fields.get("version")),
-        version_created=_time(*_first(fields, ("versioncreated",))),
+        published_at=_time(*record.first(*_PUBLISHED)) or _other_date(record),
+        embargo_until=publishing.embargo(),
+        url=_url(record),
+        source=_string("source", record.get("source"), MAX_LENGTH["source"]) or None,
+        sections=_sections(record),
+        version=as_version(version),
+        version_created=_time(*version_created),
         received_at=received_at,
         anchors=anchors,
     )
 
 
-def _first(fields: Fields, names: tuple[str, ...]) -> tuple[str, Any]:
-    """The first of these fields that is not null or blank, with its name."""
-    for name in names:
-        if (value := fields.get(name)) is not None and (not isinstance(value, str) or value.strip()):
-            return name, value
-    return names[0], None
-
-
-def _plain(word: str) -> str:
-    """Width, case and padding do not count in a name or a status."""
-    return unicodedata.normalize("NFKC", word).strip().lower() if len(word) < 100 else word
+def id_of(fields: Fields) -> str | None:
+    """The article that a refused record was about, if that much can be read."""
+    with suppress(RefusedError):
+        return _id(Lookup(debezium.row_of(fields)))
+    return None
 
 
 def _string(name: str, value: object, limit: int) -> str:
@@ -152,6 +97,8 @@ def _string(name: str, value: object, limit: int) -> str:
         raise RefusedError("wrong_type", f"{name} must be a string")
     if len(value) > limit:
         raise too_large(name, limit, "characters")
+    if value == debezium.UNAVAILABLE:
+        raise RefusedError("unread_text", f"Debezium left out {name}; give the table REPLICA IDENTITY FULL")
     try:
         value.encode()
     except UnicodeEncodeError as error:
@@ -159,9 +106,9 @@ def _string(name: str, value: object, limit: int) -> str:
     return value
 
 
-def _id(fields: Fields) -> str:
-    name, value = _first(fields, ID)
-    if value is None:
+def _id(record: Lookup, default: str = "") -> str:
+    name, value = record.first(*ID)
+    if value is None and not (value := default):
         raise RefusedError("missing_id", "the record has no id (in ninjs, uri)")
     if type(value) not in (str, int):
         raise RefusedError("wrong_type", f"{name} must be a string or an integer")
@@ -171,37 +118,7 @@ def _id(fields: Fields) -> str:
     return article_id
 
 
-def _status(fields: Fields) -> Status:
-    name, value = _first(fields, STATUS)
-    if value is None:
-        return "usable"
-    if isinstance(value, str) and (status := _STATUSES.get(_plain(value))):
-        return status
-    raise RefusedError("invalid_status", f"{name} must be usable, withheld or canceled")
-
-
-def _version(value: Any) -> float | None:
-    """A version that is no number, as ninjs allows, gives no order."""
-    if type(value) in (int, float, str):
-        with suppress(ValueError, OverflowError):
-            return number if math.isfinite(number := float(value)) else None
-    return None
-
-
-def _title(fields: Fields) -> Text:
-    own = Text("title", fields.get("title"))
-    if "uri" not in fields:
-        return own if own.value is not None else ninjs.headline(fields) or own
-    # In ninjs, `title` is the desk's name for the item, and not for readers.
-    return ninjs.headline(fields) or (own if "id" in fields or "body" in fields else Text("title", None))
-
-
-def _body(fields: Fields) -> Text:
-    own = Text("body", fields.get("body"))
-    return own if own.value not in (None, "") else ninjs.body(fields) or own
-
-
-def _visible(field: Field, sent: Text, anchors: dict[Field, list[Anchor]]) -> str:
+def _visible(field: Field, sent: texts.Text, anchors: dict[Field, list[Anchor]]) -> str:
     text = _string(sent.name, sent.value, MAX_READ)
     if sent.is_html or (sent.is_html is None and looks_like_html(text)):
         text, anchors[field] = visible_text(text)
@@ -210,26 +127,49 @@ def _visible(field: Field, sent: Text, anchors: dict[Field, list[Anchor]]) -> st
     return text
 
 
-def _url(fields: Fields) -> str | None:
-    url, uri = fields.get("url"), fields.get("uri")
+def _url(record: Lookup) -> str | None:
+    url, uri = record.get("url"), record.get("uri")
     if url is None and isinstance(uri, str) and uri.startswith(("http://", "https://")):
         url = uri
     return _string("url", url, MAX_LENGTH["url"]) or None
 
 
-def _embargo(fields: Fields) -> datetime | None:
-    name, value = _first(fields, _EMBARGO)
-    if name == "embargoed" and value is False and "uri" not in fields:
-        return None  # not ninjs, but a flag of the newsroom's own
-    # As text, a small number such as the flag 1 is refused. As a number, it is a time long past.
-    return _time(name, str(value) if isinstance(value, int | float) else value, "invalid_embargo")
+def _sections(record: Lookup) -> tuple[str, ...]:
+    """`sections` must be right. Of subjects and categories, which kpe did not ask for, it takes what fits."""
+    own = record.get("sections")
+    sent = record.get(*_SUBJECTS) if own is None else own
+    names: dict[str, None] = {}
+    for entry in sent if isinstance(sent, list) else [sent]:
+        name = entry.get("name") if isinstance(entry, dict) and (own is None or "name" in entry) else entry
+        try:
+            names[_string("each of sections", name, MAX_LENGTH["section"]).strip()] = None
+        except RefusedError:
+            if own is not None:
+                raise
+    names.pop("", None)
+    if own is not None and len(names) > MAX_SECTIONS:
+        raise too_large("sections", MAX_SECTIONS, "names")
+    return tuple(names)[:MAX_SECTIONS]
 
 
-def _time(name: str, value: object, reason: str = "invalid_time") -> datetime | None:
-    if value is None:
-        return None
-    if time := parse_time(value):
-        return time
-    shown = f' "{value}"' if isinstance(value, str) and _QUOTABLE.fullmatch(value) else ""
-    forms = "ISO 8601, RFC 2822, epoch seconds or 2027/1/2 9:00"
-    raise RefusedError(reason, f"{name}{shown} cannot be read as one certain time; write it as {forms}")
+def _time(name: str, value: object) -> datetime | None:
+    return None if value is None else read_time(name, value)
+
+
+def _other_date(record: Lookup) -> datetime | None:
+    name, value = record.first(*_ALSO_PUBLISHED)
+    if name.lower() == "published":  # which may be a flag
+        return parse_time(value) if isinstance(value, str) and len(value) > 1 else None
+    return _time(name, value)
+
+
+def parse_record(value: bytes | None, received_at: datetime) -> Article:
+    from kpe_core.reading import messages
+
+    return messages.parse_record(value, received_at)
+
+
+def record_id(value: bytes | None) -> str | None:
+    from kpe_core.reading.json_text import parse_json
+
+    return id_of(parse_json((value or b"").decode(errors="replace")).fields)

@@ -1,15 +1,16 @@
-"""Cut CSV and TSV into records, so that a row is read just as a JSON object is."""
+"""CSV and TSV, row by row. A row is then read just as a JSON object is."""
 
 import csv
-import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from kpe_core.article import RefusedError
-from kpe_core.reading.json_text import BLANK, Piece
-from kpe_core.reading.record import ID, field_name
+from kpe_core.reading.limits import MAX_READ, too_large
+from kpe_core.reading.mapping import FieldMap
+from kpe_core.reading.names import BLANK, Fields, key_of
+from kpe_core.reading.pieces import Piece
+from kpe_core.reading.record import ID
 
 csv.field_size_limit(2**31 - 1)  # its default is below our limit on a body
 
@@ -19,11 +20,11 @@ class Header(NamedTuple):
     names: list[str]
 
 
-def read_header(line: str) -> Header | None:
-    """A header is a row that names an id column, and at least one more."""
+def read_header(line: str, field_map: FieldMap) -> Header | None:
+    """A header is a row that names an id column or a mapped one, and at least one more."""
     for delimiter in ",\t;":
         names = _names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
-        if len(names) > 1 and any(name in ID for name in names):
+        if len(names) > 1 and any(key_of(name) in ID or name in field_map.columns() for name in names):
             return Header(delimiter, names)
     return None
 
@@ -31,20 +32,13 @@ def read_header(line: str) -> Header | None:
 def split_table(header: Header, lines: Iterator[tuple[int, str]]) -> Iterator[Piece]:
     for number, cells in _rows(header.delimiter, lines):
         if cells is None:
-            yield Piece(
-                number, "", flaw=RefusedError("invalid_row", 'a quoted cell is not closed; write " in it as ""')
-            )
-        elif any(cell.strip(BLANK) for cell in cells) and not _is_header(cells, header):
+            yield Piece(number, {}, RefusedError("invalid_row", 'a quoted cell is not closed; write " in it as ""'))
+        elif any(cell.strip(BLANK) for cell in cells) and _names(cells) != header.names:  # joined files repeat it
             yield _piece(number, header.names, cells)
 
 
 def _names(cells: list[str]) -> list[str]:
-    return [field_name(cell.strip(BLANK + '"')) for cell in cells]
-
-
-def _is_header(cells: list[str], header: Header) -> bool:
-    """Exports that were joined end to end repeat it."""
-    return _names(cells[:1]) == header.names[:1] and _names(cells) == header.names
+    return [cell.strip(BLANK + '"') for cell in cells]
 
 
 def _rows(delimiter: str, lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, list[str] | None]]:
@@ -74,23 +68,17 @@ def _lone_row(line: str, delimiter: str) -> list[str] | None:
 
 
 def _piece(number: int, names: list[str], cells: list[str]) -> Piece:
-    flaw = None
-    # Cells that have slipped could put an embargo out of sight.
-    if any(names[len(cells) :]) or any(map(str.strip, cells[len(names) :])):
+    flaw, text = None, "".join(cells)
+    if len(text) > MAX_READ:
+        flaw = too_large("the row", MAX_READ, "characters")
+    elif any(names[len(cells) :]) or any(map(str.strip, cells[len(names) :])):  # an embargo may have slipped from sight
         message = f"the row has {len(cells)} cells and the header {len(names)}; quote a cell that holds a separator"
         flaw = RefusedError("invalid_row", message)
-    fields: dict[str, object] = {}
+    fields: Fields = dict.fromkeys(filter(None, names))
+    values: dict[str, str] = {}
     for name, cell in zip(names, cells, strict=False):
         if name and cell.strip():
-            value = _phrases(cell) if name == "keyphrases" else cell if name in ("title", "body") else cell.strip()
-            if fields.setdefault(name, value) != value:
+            fields[name] = cell if key_of(name) in ("title", "body") else cell.strip()
+            if values.setdefault(key_of(name) or name, cell.strip()) != cell.strip():
                 flaw = RefusedError("invalid_row", f"two columns are named {name[:40]}, and they differ")
-    return Piece(number, json.dumps(fields, ensure_ascii=False), flaw=flaw)
-
-
-def _phrases(cell: str) -> object:
-    """The labels for `kpe evaluate`: a JSON list, or phrases with separators between them."""
-    with suppress(ValueError, RecursionError):
-        if isinstance(phrases := json.loads(cell), list):
-            return phrases
-    return [phrase.strip() for phrase in re.split("[,;|、；\n]", cell) if phrase.strip()]
+    return Piece(number, fields, flaw, text=text, is_row=True)

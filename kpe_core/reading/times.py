@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
-from kpe_core.article import JAPAN
+from kpe_core.article import JAPAN, RefusedError
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925}
@@ -23,6 +23,16 @@ _YEAR_FIRST = re.compile(
 _RFC_2822 = re.compile(
     r"(?:[A-Z]{3},? ?)?\d\d? [A-Z]{3,9} \d{2,4} \d\d?:\d\d(?::\d\d)? ?([-+]\d{4}|[A-Z]*)(?: \(.*\))?"
 )
+_QUOTABLE = re.compile(r"(?=.{1,40}\Z)\w{0,9},? ?\d[ -~]*", re.ASCII)
+
+
+def read_time(name: str, value: object, reason: str = "invalid_time") -> datetime:
+    """The time in a field, or a refusal that names the field."""
+    if time := parse_time(value):
+        return time
+    shown = f' "{value}"' if isinstance(value, str) and _QUOTABLE.fullmatch(value) else ""
+    forms = "ISO 8601, RFC 2822, epoch seconds or 2027/1/2 9:00"
+    raise RefusedError(reason, f"{name}{shown} cannot be read as one certain time; write it as {forms}")
 
 
 def parse_time(value: object) -> datetime | None:
@@ -41,6 +51,8 @@ def _from_number(value: object) -> datetime:
         raise ValueError
     if compact := _COMPACT.fullmatch(str(value)):  # 20270102 is no time in 1970
         return datetime.fromisoformat(f"{compact[1]}T{compact[2] or '00'}")
+    if abs(value) >= 1e14:  # microseconds, as Debezium sends them, or nanoseconds
+        return _EPOCH + timedelta(microseconds=value if abs(value) < 1e17 else value // 1000)
     return _EPOCH + (timedelta(seconds=value) if abs(value) < 1e11 else timedelta(milliseconds=value))
 
 
@@ -57,7 +69,7 @@ def _from_text(text: str) -> datetime:
             return datetime.fromisoformat(text)
     if match := _YEAR_FIRST.fullmatch(text):
         return _from_parts(match.groupdict(""))
-    if match := _RFC_2822.fullmatch(text):
+    if match := _RFC_2822.fullmatch(text := re.sub(r"(?<=[-+]\d\d):(?=\d\d$)", "", text)):  # feeds write +09:00
         time = parsedate_to_datetime(text)
         if match[1] == "-0000":
             return time.replace(tzinfo=UTC)

@@ -74,8 +74,12 @@ def evaluate(
     for path in filter(None, (json_path, html_path)):
         if not path.parent.is_dir():
             raise click.UsageError(f"cannot write {path}: there is no folder {path.parent}")
-        if path.exists() and any(Path(file_name(f)).resolve() == path.resolve() for f in (file, corpus) if f):
+        if any(_is_same_file(path, Path(file_name(f))) for f in (file, corpus) if f):
             raise click.UsageError(f"writing {path} would overwrite the articles")
+        if any(_is_same_file(path, words) for words in (keep_words, block_words) if words):
+            raise click.UsageError(f"writing {path} would overwrite the house words")
+    if json_path and html_path and _is_same_file(json_path, html_path):
+        raise click.UsageError(f"--json and --html would both write {html_path}; give each its own file")
     try:
         swept = {name: values.split(",") for name, values in sweeps.items()}
         runs = plan([name for listed in methods for name in listed.split(",")], parameters, swept)
@@ -107,9 +111,13 @@ def evaluate(
         write(results, lambda result: ())
 
 
+def _is_same_file(one: Path, other: Path) -> bool:
+    return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
+
+
 def _read_labelled(name: str, content: bytes, encoding: str) -> Iterator[Labelled]:
     lines = (from_doccano(line, number) for number, line in enumerate(io.BytesIO(content), 1))
-    for item in read_records(io.BytesIO(b"".join(lines)), encoding):
+    for item in read_records(io.BytesIO(b"".join(lines)), encoding, options.chosen_map()):
         if isinstance(item, Refusal):
             options.report_refusal(name, item)
             continue

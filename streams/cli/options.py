@@ -7,11 +7,14 @@ from typing import Any, BinaryIO, TypeVar
 
 import click
 
-from kpe_core.reading.files import Record, Refusal, codec_for, read_records
+from kpe_core.reading.encodings import codec_for
+from kpe_core.reading.files import Record, Refusal, read_records
+from kpe_core.reading.mapping import NO_MAP, FieldMap
 from streams.cli import REFUSED
 from streams.cli.terminal import note
 
 F = TypeVar("F", bound=Callable[..., Any])
+_MAP = "kpe.map"
 
 
 def setting(flag: str, *names: str, **attributes: Any) -> Callable[[F], F]:
@@ -54,9 +57,34 @@ def jobs[F: Callable[..., Any]](command: F) -> F:
 
 
 def encoding[F: Callable[..., Any]](command: F) -> F:
-    """Pass `encoding`, for `accepted_records`."""
-    summary = "The encoding of FILE, such as shift_jis or utf-16."
-    return setting("--encoding", type=codec_for, metavar="NAME", default="utf-8", help=summary)(command)
+    """Pass `encoding`, for `accepted_records`, and take `--map`."""
+    summary = "The encoding of FILE, such as shift_jis or utf-16, unless it is XML that declares its own."
+    return setting("--encoding", type=codec_for, metavar="NAME", default="utf-8", help=summary)(field_map(command))
+
+
+def field_map[F: Callable[..., Any]](command: F) -> F:
+    """Take `--map`, for `chosen_map`."""
+    summary = "Take a field from a JMESPath expression, such as title=after.headline. May be repeated."
+    kind = _Assignment()
+    return setting("--map", type=kind, multiple=True, expose_value=False, callback=_keep_map, help=summary)(command)
+
+
+class _Assignment(click.types.StringParamType):
+    name = "FIELD=EXPRESSION"
+    envvar_list_splitter = ";"  # an expression may have spaces
+
+
+def _keep_map(context: click.Context, _: click.Parameter, assignments: tuple[str, ...]) -> None:
+    try:
+        context.meta[_MAP] = FieldMap.parse(filter(str.strip, assignments))
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def chosen_map() -> FieldMap:
+    """What `--map` said for the running command."""
+    chosen: FieldMap = click.get_current_context().meta.get(_MAP, NO_MAP)
+    return chosen
 
 
 def input_file[F: Callable[..., Any]](command: F) -> F:
@@ -67,12 +95,12 @@ def input_file[F: Callable[..., Any]](command: F) -> F:
 def accepted_records(file: BinaryIO, encoding: str) -> Iterator[Record]:
     """The good records of a file, as they come. The others are reported, and the command then exits with 1."""
     context = click.get_current_context()  # now, as the records may be drawn from another thread
-    name = getattr(file, "name", "<stdin>")
+    name, mapping = getattr(file, "name", "<stdin>"), chosen_map()
     # Python aborts if it exits while such a thread waits on a buffered stream, holding its lock.
     unbuffered = getattr(file, "raw", file)
 
     def records() -> Iterator[Record]:
-        for item in read_records(unbuffered, encoding):
+        for item in read_records(unbuffered, encoding, mapping):
             if isinstance(item, Record):
                 yield item
             else:

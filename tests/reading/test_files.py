@@ -7,7 +7,7 @@ import pytest
 
 from kpe_core.article import MAX_CHARACTERS, RefusedError
 from kpe_core.reading.files import Record, Refusal, read_articles, read_records
-from kpe_core.reading.record import parse_record
+from kpe_core.reading.messages import parse_record
 from streams import samples
 
 ROWS = [

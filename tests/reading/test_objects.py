@@ -10,8 +10,8 @@ import pytest
 
 from kpe_core import Extractor, extract, link
 from kpe_core.article import JAPAN
+from kpe_core.reading.messages import parse_record
 from kpe_core.reading.objects import as_article, as_articles
-from kpe_core.reading.record import parse_record
 
 STORY = {"id": "a", "title": "北浜線が運休", "body": "潮見鉄道の北浜線は土砂崩れで運休している。"}
 TOMORROW = datetime.now(UTC) + timedelta(days=1)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from kpe_core.article import JAPAN, MAX_CHARACTERS, Article, RefusedError
 from kpe_core.packing import pack, unpack
-from kpe_core.reading.record import parse_record, record_id
+from kpe_core.reading.messages import parse_record, read_message
 
 NOW = datetime(2027, 1, 5, tzinfo=UTC)
 FIRST, SECOND, THIRD = (datetime(2027, 1, day, 9, tzinfo=JAPAN) for day in (1, 2, 3))
@@ -84,9 +84,11 @@ def test_spans_index_html_as_it_was_sent():
     assert sent[slice(*article.span(start := article.text.rindex("北浜線"), start + 3)[1:])] == "北浜</b>線"
 
 
-@pytest.mark.parametrize(("sent", "version"), [("12", 12), (1.5, 1.5), ("v2", None), ("nan", None)])
-def test_only_a_numeric_version_counts(sent, version):
-    assert parse(GOOD | {"version": sent}).version == version
+@pytest.mark.parametrize(
+    ("sent", "version"), [("12", 12), (1.5, 1.5), ("1.10", "1.10"), (" ２.０.１", "2.0.1"), ("v2", None), ("nan", None)]
+)
+def test_a_version_is_a_number_or_dotted_numbers(sent, version):
+    assert parse(GOOD | {"version": sent}).version == Article(id="a", version=sent).version == version
 
 
 @pytest.mark.parametrize("name", ["embargoUntil", "Embargo_Until", "ｅｍｂａｒｇｏ＿ｕｎｔｉｌ", "embargoed"])
@@ -120,7 +122,7 @@ FLAWS = [
         *((GOOD | {"id": bad}, "missing_id") for bad in (None, "", " ")),
         (GOOD | {"id": "a\x1b[2J"}, "invalid_id"),
         (GOOD | {"id": "a" * 513}, "too_large"),
-        (GOOD | {"status": "draft"}, "invalid_status"),
+        (GOOD | {"status": "maybe"}, "invalid_status"),
         (GOOD | {"status": ["usable"]}, "invalid_status"),
         (None, "empty_record"),
         ('{"id": "a", "title": "極秘'.encode(), "invalid_json"),
@@ -154,8 +156,8 @@ def test_a_status_may_be_typed_in_full_width():
 
 
 def test_the_id_of_a_refused_record():
-    assert record_id(b'{"id": 7, "embargo_until": "?"}') == "7"
-    assert record_id(b"{") is None
+    assert read_message(b'{"id": 7, "embargo_until": "?"}', NOW)[0].article_id == "7"
+    assert read_message(b"{", NOW)[0].article_id is None
 
 
 NAMES = "id uri title body status version published_at embargoed url headlines bodies body_html value role contentType"
