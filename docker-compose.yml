@@ -3,7 +3,7 @@ name: kpe
 
 services:
   kafka:
-    image: apache/kafka:4.1.1
+    image: apache/kafka:4.4.0
     restart: unless-stopped
     ports: ["127.0.0.1:9092:9092"]
     volumes: ["kafka:/var/lib/kafka/data"]
@@ -29,7 +29,7 @@ services:
       start_period: 60s
 
   redis:
-    image: redis:7.0
+    image: redis:8.10.2
     restart: unless-stopped
     command: ["redis-server", "--appendonly", "yes", "--save", "", "--maxmemory-policy", "noeviction"]
     ports: ["127.0.0.1:6379:6379"]
@@ -53,16 +53,17 @@ services:
       redis: {condition: service_healthy}
 
   prometheus:
-    image: prom/prometheus:v3.5.0
+    image: prom/prometheus:v3.16.0
     restart: unless-stopped
     ports: ["127.0.0.1:9090:9090"]
     volumes: ["./deploy/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
     healthcheck:
-      test: ["CMD", "wget", "-q", "--spider", "http://127.0.0.1:9090/-/ready"]
+      test: ["CMD", "wget", "-q", "-Y", "off", "--spider", "http://127.0.0.1:9090/-/ready"]  # Never by a proxy.
       interval: 10s
+      start_period: 120s
 
   grafana:
-    image: grafana/grafana:12.1.0
+    image: grafana/grafana:13.3.1
     restart: unless-stopped
     ports: ["127.0.0.1:3000:3000"]
     volumes: ["./deploy/grafana:/etc/grafana/provisioning:ro", "grafana:/var/lib/grafana"]
@@ -71,11 +72,16 @@ services:
       GF_AUTH_DISABLE_LOGIN_FORM: "true"
       GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
       GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      NO_PROXY: prometheus
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/provisioning/dashboards/kpe.json
     depends_on: [prometheus]
     healthcheck:
-      test: ["CMD", "wget", "-q", "--spider", "http://127.0.0.1:3000/api/health"]
+      test: ["CMD", "wget", "-q", "-Y", "off", "--spider", "http://127.0.0.1:3000/api/health"]
       interval: 10s
+      start_period: 300s  # Its first start migrates its database.
 
 volumes:
   kafka:

@@ -57,5 +57,7 @@ def test_extract_and_demo_work_once_installed(source, tmp_path):
 
 def test_make_demo_on_a_fresh_clone(tmp_path):
     run("git", "clone", ROOT, ".", folder=tmp_path)
-    demo("make", "demo", "VENV=.venv", f"PYTHON={sys.executable}", folder=tmp_path)
+    demo("make", "demo", "VENV=.venv", folder=tmp_path)
+    version = (ROOT / ".python-version").read_text().strip()
+    assert run(tmp_path / ".venv/bin/python", "-V", folder=tmp_path).startswith(f"Python {version}.")
     assert not list(tmp_path.glob(".venv/lib/*/site-packages/torch"))

@@ -13,4 +13,4 @@ try:
         print("Paste that into another shell. Ctrl-C stops both servers and deletes their data.", file=sys.stderr)
         signal.pause()
 except UnavailableError as error:
-    sys.exit(f"Cannot start the servers: {error}. They need Java 17, Maven and redis-server.")
+    sys.exit(f"Cannot start the servers: {error}. They need Java 25, Maven 3.10 and redis-server.")

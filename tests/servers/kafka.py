@@ -125,7 +125,7 @@ class Kafka(Server):
                 [*java, "kafka.tools.StorageTool", "format", *options], capture_output=True, text=True
             )
             if "UnsupportedClassVersionError" in tool.stderr:
-                raise UnavailableError("Kafka 4 needs Java 17 or later")
+                raise UnavailableError("this Java is too old for Kafka: install Java 25")
             assert tool.returncode == 0, tool.stdout + tool.stderr
         return [*java, "kafka.Kafka", properties]
 
