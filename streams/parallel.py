@@ -1,17 +1,15 @@
-"""An ordered map over worker processes, for input of any length that comes at any pace."""
+"""Work in other processes, and input read ahead in a thread: for the commands and the service alike."""
 
+import atexit
 import multiprocessing
-import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
-from multiprocessing.process import BaseProcess
+from multiprocessing.connection import Connection
 from pathlib import Path
-from queue import Empty, Queue
+from queue import Empty, Queue, ShutDown
 from typing import Any
 
 type Mapper[T, R] = Callable[[list[T]], list[R]]
@@ -19,16 +17,122 @@ type Builder[T, R] = Callable[[], Mapper[T, R]]
 
 _CHUNK_ITEMS, _CHUNK_SIZE = 64, 20_000
 _CHUNKS_A_WORKER = 3
+_STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
 
-_worker_function: Mapper[Any, Any]
+
+class ReadAhead[T]:
+    """Reads up to `capacity` items ahead in a thread, so that a pause in them holds nothing else up."""
+
+    def __init__(self, items: Iterable[T], capacity: int = 0) -> None:
+        self.ended = False
+        """Whether `take` has come to the end."""
+        self.error: Exception | None = None
+        """What the items raised, which ended them."""
+        self._queue: Queue[T] = Queue(capacity)
+        self.thread = threading.Thread(target=self._read, args=(items,), daemon=True)
+        self.thread.start()
+
+    @property
+    def waiting(self) -> int:
+        return self._queue.qsize()
+
+    def take(self, most: int, room: float = 1, size: Callable[[T], int] = lambda _: 0, *, wait: bool = True) -> list[T]:
+        """The items that have come, up to `most` or until their sizes fill `room`. It waits only for the first."""
+        chunk: list[T] = []
+        try:
+            while len(chunk) < most and room > 0:
+                chunk.append(self._queue.get(block=wait and not chunk))
+                room -= size(chunk[-1])
+        except Empty:
+            pass
+        except ShutDown:
+            self.ended = True
+        return chunk
+
+    def _read(self, items: Iterable[T]) -> None:
+        try:
+            for item in items:
+                self._queue.put(item)
+        except Exception as error:
+            self.error = error
+        self._queue.shutdown()
+
+
+class WorkerProcess[T, R]:
+    """A process that maps chunks in turn, with the function that `build` gives it. It ends when its parent does.
+
+    Unlike a `ProcessPoolExecutor`'s, it may be killed at any moment, even in the middle of a reply.
+    """
+
+    def __init__(self, build: Builder[T, R], method: str = "spawn") -> None:
+        context: Any = multiprocessing.get_context(method)
+        self._pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(build, theirs, self._pipe), daemon=True)
+        # It inherits this mask, so a signal to the whole group is the parent's alone to handle.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+        try:
+            self._process.start()
+            atexit.register(self.close)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        theirs.close()
+        self._replies: ReadAhead[list[R] | Exception] | None = None
+        self._unanswered = 0
+
+    @property
+    def has_result(self) -> bool:
+        """Whether `result` would end at once."""
+        return bool(self._replies and (self._replies.waiting or not self._replies.thread.is_alive()))
+
+    @property
+    def unfinished(self) -> int:
+        """How many of the chunks submitted it has yet to map."""
+        return self._unanswered - (self._replies.waiting if self._replies else 0)
+
+    def submit(self, chunk: list[T]) -> None:
+        self._replies = self._replies or ReadAhead(iter(self._pipe.recv, None))  # No thread until all have forked.
+        self._unanswered += 1
+        with suppress(OSError):  # It has died, as `result` will say.
+            self._pipe.send(chunk)
+
+    def result(self) -> list[R]:
+        """Wait for the results of the oldest chunk. It raises `ChildProcessError` if the process has died."""
+        assert self._replies
+        self._unanswered -= 1
+        for reply in self._replies.take(1):
+            if isinstance(reply, Exception):
+                raise reply
+            return reply
+        self.close()
+        raise ChildProcessError(f"a worker process died with status {self._process.exitcode}")
+
+    def kill(self) -> None:
+        """For any thread."""
+        self._process.kill()
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self.kill()
+        self._process.join()
+        if self._replies:
+            self._replies.thread.join()
+        self._pipe.close()
+
+
+def _serve(build: Builder[Any, Any], pipe: Connection, parents_end: Connection) -> None:
+    parents_end.close()  # Or the pipe would stay open when the parent dies.
+    function = build()
+    with suppress(EOFError, OSError):
+        for chunk in iter(pipe.recv, None):
+            try:
+                reply: object = function(chunk)
+            except Exception as error:
+                reply = error
+            pipe.send(reply)
 
 
 def ordered_map[T, R](
-    function: Mapper[T, R],
-    build: Builder[T, R],
-    items: Iterable[T],
-    jobs: int,
-    size: Callable[[T], int],
+    function: Mapper[T, R], build: Builder[T, R], items: Iterable[T], jobs: int, size: Callable[[T], int]
 ) -> Generator[list[R]]:
     """The results of `function` on chunks of the items, in order, from `jobs` processes, this one among them.
 
@@ -36,141 +140,62 @@ def ordered_map[T, R](
     A worker that is not forked calls `build` for a `function` of its own. That, the items and the results must pickle.
     This process maps items itself whenever it would otherwise wait, so nothing waits for a worker to start.
     """
-    workers: _Workers[T, R] = _Workers(jobs - 1)
-    if _may_fork():  # at once, before the feed's thread: it costs next to nothing, and the model is loaded already
-        workers.start("fork", lambda: function)
-    return _results(function, build, _Feed(items, size), workers, most_pending=2 * _CHUNKS_A_WORKER * jobs)
+    # At once, before any thread: a fork costs next to nothing, and the model is loaded already.
+    workers = [WorkerProcess(lambda: function, "fork") for _ in range(jobs - 1 if _may_fork() else 0)]
+    starting: list[WorkerProcess[T, R]] = []
+    source = ReadAhead(items, _CHUNK_ITEMS * _CHUNKS_A_WORKER)
+    source.thread.join(0.01)  # A head start, or the first chunk would be short and leave the workers none.
+    pending: deque[WorkerProcess[T, R] | list[R]] = deque()
 
-
-def _results[T, R](
-    function: Mapper[T, R], build: Builder[T, R], feed: _Feed[T], workers: _Workers[T, R], most_pending: int
-) -> Generator[list[R]]:
-    pending: deque[Future[list[R]]] = deque()
-    own: Future[list[R]]
+    def take(*, wait: bool) -> list[T]:
+        return source.take(_CHUNK_ITEMS, _CHUNK_SIZE, size, wait=wait)
 
     def share_out() -> None:
-        while feed.has_backlog and workers.have_room():
-            pending.append(workers.submit(feed.take(wait=False)))
+        for worker in [each for each in starting if each.has_result]:
+            worker.result()
+            starting.remove(worker)
+            workers.append(worker)
+        while source.waiting and workers and len(pending) < most_pending:
+            worker = min(workers, key=lambda each: each.unfinished)
+            if worker.unfinished >= _CHUNKS_A_WORKER:
+                return
+            worker.submit(take(wait=False))
+            pending.append(worker)
 
-    try:
-        while pending or not feed.ended:
-            share_out()
-            head_is_late = pending and not pending[0].done() and len(pending) < most_pending
-            if (head_is_late or not pending) and (chunk := feed.take(wait=not pending)):
-                if feed.has_backlog:
-                    workers.start("spawn", build)
-                pending.append(own := Future())
+    def results() -> Iterator[list[R]]:
+        while pending or not source.ended:
+            if pending and (isinstance(pending[0], list) or pending[0].has_result or len(pending) >= most_pending):
+                chunk = []
+            else:
+                chunk = take(wait=not pending)
+            if chunk:
+                while source.waiting and len(workers) + len(starting) < jobs - 1:  # None for a trickle.
+                    starting.append(WorkerProcess(build))
+                    starting[-1].submit([])
+                pending.append(own := list[R]())
                 share_out()
-                own.set_result(function(chunk))
+                own += function(chunk)
             elif pending:
-                yield pending.popleft().result()
-    except BrokenProcessPool:
-        raise OSError("a worker process died, perhaps for lack of memory; try --jobs 1") from None
-    finally:
-        workers.close()
-    if feed.error:
-        raise feed.error
+                head = pending.popleft()
+                done = head if isinstance(head, list) else head.result()
+                share_out()
+                yield done
+
+    def closing_workers() -> Generator[list[R]]:
+        try:
+            yield from results()
+        except ChildProcessError as error:
+            raise OSError(f"{error}, perhaps for lack of memory; try --jobs 1") from None
+        finally:
+            for worker in workers + starting:
+                worker.close()
+        if source.error:
+            raise source.error
+
+    most_pending = 2 * _CHUNKS_A_WORKER * jobs
+    return closing_workers()
 
 
 def _may_fork() -> bool:
     """Only where Linux says that this is the one thread, since a child would inherit the locks of any other."""
     return len(list(Path("/proc/self/task").glob("*"))) == 1
-
-
-class _Feed[T]:
-    """Reads a little ahead in a thread, so that a pause in the input holds no result back."""
-
-    def __init__(self, items: Iterable[T], size: Callable[[T], int]) -> None:
-        self._size = size
-        self.ended = self._filled_a_chunk = False
-        self.error: Exception | None = None
-        self._queue: Queue[tuple[T] | None] = Queue(_CHUNK_ITEMS * _CHUNKS_A_WORKER)
-        reader = threading.Thread(target=self._read, args=(items,), daemon=True)
-        reader.start()
-        reader.join(0.01)  # a head start, or the first chunk would be short and leave the workers none
-
-    def _read(self, items: Iterable[T]) -> None:
-        try:
-            for item in items:
-                self._queue.put((item,))
-        except Exception as error:
-            self.error = error
-        self._queue.put(None)
-
-    @property
-    def has_backlog(self) -> bool:
-        """Whether input is waiting, and has come faster than a trickle."""
-        return self._filled_a_chunk and not self._queue.empty()
-
-    def take(self, wait: bool) -> list[T]:
-        """The items that have come, up to a chunk."""
-        chunk: list[T] = []
-        room = _CHUNK_SIZE
-        with suppress(Empty):
-            while len(chunk) < _CHUNK_ITEMS and room > 0 and not self.ended:
-                if boxed := self._queue.get(block=wait and not chunk):
-                    chunk += boxed
-                    room -= self._size(*boxed)
-                else:
-                    self.ended = True
-            self._filled_a_chunk |= not self.ended
-        return chunk
-
-
-class _Workers[T, R]:
-    """A pool that has room only once it has been started, and a worker is up."""
-
-    def __init__(self, count: int) -> None:
-        self._count = count
-        self._pool: ProcessPoolExecutor | None = None
-        self._processes: set[BaseProcess] = set()
-        self._running: list[Future[list[R]]] = []
-        self._up = False
-
-    def have_room(self) -> bool:
-        self._up = self._up or any(future.done() for future in self._running)
-        self._running = [future for future in self._running if not (self._up and future.done())]
-        return self._up and len(self._running) < _CHUNKS_A_WORKER * self._count
-
-    def start(self, method: str, build: Builder[T, R]) -> None:
-        if self._pool or not self._count:
-            return
-        self._pool = ProcessPoolExecutor(self._count, multiprocessing.get_context(method), _set_up, (build,))
-        others = multiprocessing.active_children()
-        # Workers inherit this mask, so Ctrl-C is this process's alone to handle.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
-            for _ in range(self._count):
-                self.submit([])
-        finally:
-            self._processes = set(multiprocessing.active_children()).difference(others)
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-
-    def submit(self, chunk: list[T]) -> Future[list[R]]:
-        assert self._pool
-        self._running.append(self._pool.submit(_map_chunk, chunk))
-        return self._running[-1]
-
-    def close(self) -> None:
-        """Spare the wait for workers to start, or to tidy up. But one that is ended in mid-reply hangs the pool."""
-        if not self._up or all(future.done() for future in self._running):
-            for process in self._processes:
-                process.terminate()
-        if self._pool:
-            self._pool.shutdown()
-
-
-def _set_up(build: Builder[Any, Any]) -> None:
-    global _worker_function
-    threading.Thread(target=_die_with_parent, daemon=True).start()
-    _worker_function = build()
-
-
-def _die_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _map_chunk(chunk: list[Any]) -> list[Any]:
-    return _worker_function(chunk)

@@ -66,6 +66,8 @@ class Cluster:
             return None
         try:
             context = ssl.create_default_context(cafile=self.kafka_ca)
+            # Python alone insists on extensions that many private authorities leave out.
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
             if self.kafka_cert:
                 context.load_cert_chain(self.kafka_cert, self.kafka_key, password="")
         except ssl.SSLError as error:

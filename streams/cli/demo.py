@@ -3,19 +3,21 @@
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
+from click.core import ParameterSource
 
-from kpe_core.linking.store import Store
 from kpe_core.reading.files import Record
 from streams import samples, settings
 from streams.cli import options
 from streams.cli.output import write_events
 from streams.cli.terminal import counted, note
 
-_PORTION_BYTES = 1 << 20
-"""Fed at a time, as the embedded broker drops what is over 5 MB a partition, read or not."""
+if TYPE_CHECKING:
+    from kpe_core.linking.store import Store
+
+_NO_LIMITS = {"window_articles": 1_000_000_000, "window_days": 365_000}
 
 
 @click.command()
@@ -24,6 +26,7 @@ _PORTION_BYTES = 1 << 20
 @settings.http
 @options.model
 @options.house_words
+@options.window
 def demo(
     file: BinaryIO,
     encoding: str,
@@ -32,10 +35,11 @@ def demo(
     model_path: Path | None,
     keep_words: Path | None,
     block_words: Path | None,
+    **window: Any,
 ) -> None:
     """Run the worker on an embedded broker and store, and feed it FILE or the invented samples.
 
-    It needs no servers and keeps nothing. Ctrl-C stops it.
+    It needs no servers and keeps nothing. The window has only the limits that you give. Ctrl-C stops it.
     """
     import asyncio
 
@@ -48,9 +52,11 @@ def demo(
     logs.configure("warning")
     note("Starting a worker on an embedded broker and store. The demo keeps nothing.")
     words, records = HouseWords.read(keep_words, block_words), options.accepted_records(file, encoding)
+    source = click.get_current_context().get_parameter_source
+    window |= {name: limit for name, limit in _NO_LIMITS.items() if source(name) == ParameterSource.DEFAULT}
     with EmbeddedBroker() as broker:
         cluster, store = settings.Cluster(broker.address), EmbeddedStore()
-        worker = Worker(WorkerSettings(cluster, http, http_token, model_path, words, LinkSettings()), store)
+        worker = Worker(WorkerSettings(cluster, http, http_token, model_path, words, LinkSettings(**window)), store)
 
         async def show(url: str) -> None:
             stopped = threading.Event()
@@ -66,26 +72,21 @@ def demo(
 def _show(
     cluster: settings.Cluster, store: Store, records: Iterator[Record], url: str, stopped: threading.Event
 ) -> None:
-    """Print events until `stopped`, and feed the next portion whenever all is quiet."""
+    """Feed the records, and print events until `stopped`."""
+    from streams.parallel import ReadAhead
     from streams.service import clients
 
-    fed, feeding = 0, True
+    sending, fed, announced = ReadAhead(fitted for _, fitted in clients.publish(cluster, records)), 0, False
     for events in clients.events(cluster, from_beginning=True):
         if stopped.is_set():
             return
         write_events(events, readable=True)
-        if feeding and not events and not (fed and clients.backlog(cluster, store)):
-            sent = sum(fitted for _, fitted in clients.publish(cluster, _portion(records)))
-            fed, feeding = fed + sent, sent > 0
-            if not feeding:
-                click.echo(err=True)
-                note(f"Fed {counted(fed, 'article')}. See their stories at {url}")
-                note(f"To send more: kpe publish --kafka {cluster.kafka} FILE")
-                note("Ctrl-C stops the demo, which keeps nothing.")
-
-
-def _portion(records: Iterator[Record]) -> Iterator[Record]:
-    size = 0
-    while size < _PORTION_BYTES and (record := next(records, None)):
-        size += len(record.value)
-        yield record
+        fed += sum(sending.take(sending.waiting + 1, wait=False))
+        if sending.error:
+            raise sending.error
+        if sending.ended and not (announced or events or clients.backlog(cluster, store)):
+            announced = True
+            click.echo(err=True)
+            note(f"Fed {counted(fed, 'article')}. See their stories at {url}")
+            note(f"To send more: kpe publish --kafka {cluster.kafka} FILE")
+            note("Ctrl-C stops the demo, which keeps nothing.")

@@ -3,17 +3,13 @@
 import asyncio
 import time
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, cast
-
-import faust
-from aiokafka import TopicPartition  # type: ignore[import-untyped]
-from faust.types import StreamT
+from typing import Any
 
 from streams.redis_store import FencedError, StoreFormatError
 from streams.service.analysing import Analysing
-from streams.service.feed import Batch, Feed
+from streams.service.faust_adapter import Batch, BatchApp
 from streams.service.health import Health
 from streams.service.linking import Linking, Writer
 from streams.service.metrics import Consumer
@@ -27,36 +23,20 @@ FATAL = LogFormatError, StoreFormatError
 """The worker exits on these, so that a newer one can take over."""
 
 
-class Agent(faust.App):
-    """An app with one agent, which gives each batch of its topic to `handle` until that succeeds."""
+class Agent(BatchApp):
+    """Gives each batch of its topic to `handle` until that succeeds."""
 
     group: Consumer
     suffix: str
 
-    class BootStrategy(faust.app.BootStrategy):
-        enable_kafka_producer = False  # It swallows the error that tells a writer it has been fenced.
-
     def __init__(self, cluster: Cluster, health: Health, session_timeout: float, embedded: bool) -> None:
-        super().__init__(
-            cluster.name(self.group),
-            web_enabled=False,
-            topic_allow_declare=False,
-            topic_disable_leader=True,
-            key_serializer="raw",
-            value_serializer="raw",
-            broker_commit_interval=0.5,
-            loop=asyncio.get_running_loop(),
-        )
         self.source, self.health = cluster.name(self.suffix), health
+        options = _consumer_options(cluster, self.group, session_timeout)
+        options["check_crcs"] = not embedded  # That broker leaves them out of its transaction markers.
+        # The linker's offset goes in one transaction with its events.
+        super().__init__(self.source, options, commits=self.group == "analyse")
         self._thread = ThreadPoolExecutor(1, self.group)
-        self._options = _consumer_options(cluster, self.group, session_timeout)
-        self._options["check_crcs"] = not embedded  # That broker leaves them out of its transaction markers.
-        self.agent(self.topic(self.source, acks=False), name=self.group)(self._consume)
         health.report(self.group, "joining its consumer group")
-
-    @property
-    def feed(self) -> Feed:
-        return cast(Feed, self.consumer)
 
     @abstractmethod
     async def handle(self, batch: Batch) -> None: ...
@@ -68,47 +48,35 @@ class Agent(faust.App):
     async def off_loop[T](self, call: Callable[..., T], *arguments: Any) -> T:
         return await self.loop.run_in_executor(self._thread, call, *arguments)
 
-    async def _consume(self, stream: StreamT[bytes]) -> None:
-        try:
-            async for batch in self.feed.batches(stream):
-                try:
-                    await self.handle(batch)
-                except FATAL:
-                    raise
-                except Exception as error:
-                    self.health.report(self.group, error)
-                    await asyncio.sleep(RETRY)
-        except Exception as error:  # Faust would start the agent again at once, and say nothing.
-            self._crash(error)
-
-    async def on_first_start(self) -> None:
-        """There are no tables, so no folder is made for them."""
-
-    def _new_consumer(self) -> Feed:
-        return Feed(
-            self.transport,
-            callback=self.topics.on_message,
-            on_partitions_revoked=self._on_partitions_revoked,
-            on_partitions_assigned=self._on_partitions_assigned,
-            beacon=self.beacon,
-            loop=self.loop,
-            options=self._options,
-            commits=self.group == "analyse",  # The linker's offset goes in one transaction with its events.
-        )
+    async def consume(self, batches: AsyncIterator[Batch]) -> None:
+        async for batch in batches:
+            try:
+                await self.handle(batch)
+            except FATAL:
+                raise
+            except Exception as error:
+                self.health.report(self.group, error)
+                await asyncio.sleep(RETRY)
 
 
 class AnalyseAgent(Agent):
+    """It takes no batch while `linked`, if given, is short of what it has written to the log."""
+
     group, suffix = "analyse", ARTICLES
 
-    def __init__(self, stage: Analysing, *arguments: Any) -> None:
+    def __init__(self, stage: Analysing, linked: Callable[[], int] | None, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._stage = stage
+        self._stage, self._linked = stage, linked
 
     async def handle(self, batch: Batch) -> None:
-        if batch.records:
+        if not batch.records:
+            await self.off_loop(self._stage.analyser.analyse, [])
+        elif self._linked and self._linked() < self._stage.written:
+            return await asyncio.sleep(0.05)
+        else:
             await self.off_loop(self._stage.handle, batch.records)
-        self.feed.acknowledge(batch)
-        self.health.report(self.group, None)
+        self.input.acknowledge(batch)
+        return self.health.report(self.group, None)
 
     def release(self) -> None:
         self._stage.close()
@@ -125,8 +93,12 @@ class LinkAgent(Agent):
         self._writer: Writer | None = None
         self._taken_in = -1
 
+    @property
+    def is_linking(self) -> bool:
+        return self._writer is not None
+
     async def handle(self, batch: Batch) -> None:
-        end = batch.ends.get(TopicPartition(self.source, 0))
+        end = batch.ends.get((self.source, 0))
         if end is None:
             await self.off_loop(self.release)
         elif not self._writer or batch.assignment != self._taken_in:
@@ -139,7 +111,7 @@ class LinkAgent(Agent):
             except Exception:
                 await self.off_loop(self.release)
                 raise
-        self.feed.acknowledge(batch)
+        self.input.acknowledge(batch)
         rebuilding = self._writer and self._writer.rebuilding
         return self.health.report(self.group, "rebuilding the window from the log" if rebuilding else None)
 
@@ -157,7 +129,7 @@ class LinkAgent(Agent):
                 self.health.report(self.group, "loading the window")
             self._writer = await self.off_loop(Writer, self._stage)
         self._taken_in = batch.assignment
-        await self.feed.go_to(self._writer.offset)
+        await self.input.go_to(self._writer.offset)
 
     async def _check_claim(self) -> None:
         """An outage alone does not cost the writer its state."""
@@ -179,6 +151,7 @@ def _consumer_options(cluster: Cluster, group: Consumer, session_timeout: float)
         # A newsroom's aborted records were never sent. In the log, only the linker's own can be aborted.
         "isolation_level": "read_committed" if group == "analyse" else "read_uncommitted",
         "fetch_max_wait_ms": 100,
+        "metadata_max_age_ms": 5000,  # How soon an added partition is noticed.
         "session_timeout_ms": int(session_timeout * 1000),
         "heartbeat_interval_ms": int(min(session_timeout / 4, RETRY / 2) * 1000),
         "rebalance_timeout_ms": 15_000,

@@ -1,6 +1,7 @@
-"""The first stage: each input record becomes a document in the log, or a dead letter."""
+"""The first stage: each input record becomes documents in the log, a dead letter, or some of both."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from kpe_core.article import RefusedError
 from kpe_core.reading.record import record_id
@@ -8,6 +9,7 @@ from streams.service.analyser_process import AnalyserProcess
 from streams.service.dead_letters import DeadLetter
 from streams.service.kafka import Message, Sender
 from streams.service.metrics import Metrics
+from streams.service.timestamps import with_times
 from streams.settings import Cluster
 
 _OVERSIZED = RefusedError("too_large", "the analysed article is over the log topic's max.message.bytes")
@@ -17,26 +19,30 @@ class Analysing:
     """Calls block, and come from one thread."""
 
     def __init__(self, cluster: Cluster, analyser: AnalyserProcess, metrics: Metrics) -> None:
-        self._cluster, self._analyser, self._metrics = cluster, analyser, metrics
+        self._cluster, self.analyser, self._metrics = cluster, analyser, metrics
         self._sender: Sender | None = Sender(cluster)  # Now, as it takes half a second to get its id.
+        self.written = 0
+        """The log's offset after the last document that this wrote."""
 
     def handle(self, records: Sequence[Message]) -> None:
-        """Return once Kafka has confirmed something for every record."""
+        """Return once Kafka has confirmed something for every article of every record."""
         with self._metrics.timing("analyse"):
-            results = self._analyser.analyse(records)
+            results = self.analyser.analyse(with_times(records, datetime.now(UTC)))
         # Kept only if all goes well: one that has failed may be broken for good.
         sender, self._sender = self._sender or Sender(self._cluster), None
 
-        offsets = iter(sender.offer([result for result in results if isinstance(result, Message)]))
-        letters = [
-            DeadLetter.of(record, result if isinstance(result, RefusedError) else _OVERSIZED, record_id(record.value))
-            for record, result in zip(records, results, strict=True)
-            if isinstance(result, RefusedError) or next(offsets) is None
-        ]
+        offsets = sender.offer([each for own in results for each in own if isinstance(each, Message)])
+        fitted = (offset is not None for offset in offsets)
+        letters = []
+        for record, own in zip(records, results, strict=True):
+            refusals = [each for each in own if isinstance(each, RefusedError) or not next(fitted)]
+            if refusals:
+                letters.append(DeadLetter.of(record, _summary(refusals), record_id(record.value)))
         if letters:
             offered = zip(letters, sender.offer([letter.to_message(self._cluster) for letter in letters]), strict=True)
             sender.send([letter.without_bytes().to_message(self._cluster) for letter, at in offered if at is None])
         self._sender = sender
+        self.written = max((offset + 1 for offset in offsets if offset is not None), default=self.written)
 
         self._metrics.finished("analyse", len(records))
         for letter in letters:
@@ -45,4 +51,12 @@ class Analysing:
 
     def close(self) -> None:
         self._sender = None
-        self._analyser.close()
+        self.analyser.close()
+
+
+def _summary(refusals: Sequence[Message | RefusedError]) -> RefusedError:
+    """One refusal for a record, however many of its articles were refused. A message was too large for the log."""
+    first = refusals[0] if isinstance(refusals[0], RefusedError) else _OVERSIZED
+    if len(refusals) == 1:
+        return first
+    return RefusedError(first.reason, f"{first.message}; and {len(refusals) - 1:,} more of the record's articles")

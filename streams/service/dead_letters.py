@@ -12,7 +12,8 @@ from confluent_kafka import OFFSET_BEGINNING, TopicPartition
 from kpe_core.article import RefusedError
 from streams.service.kafka import Group, Message, Sender
 from streams.service.records import cloud_headers
-from streams.service.topics import DEAD_LETTERS, Topics
+from streams.service.timestamps import TIMESTAMP_HEADER, sent_at
+from streams.service.topics import DEAD_LETTERS, REPLAYS, Topics
 from streams.settings import Cluster
 
 log = structlog.get_logger()
@@ -58,9 +59,14 @@ class DeadLetter(msgspec.Struct, tag="dead_letter"):
         return Message(cluster.name(DEAD_LETTERS), self.key, msgspec.json.encode(self), headers)
 
     def to_original(self) -> Message:
-        """With its own timestamp, so that it cannot pass for a newer version than it was."""
-        origin = self.origin
-        return Message(origin.topic, self.key, self.value, self.headers, max(origin.timestamp, 0), origin.partition)
+        """The record, with its first time in a header, so that it cannot pass for a newer version than it was.
+
+        Its timestamp is the time of sending: with the old one, retention might delete it before it is read.
+        """
+        origin, first = self.origin, sent_at(self.origin.timestamp, self.headers) or self.refused_at
+        headers = [header for header in self.headers if header[0] != TIMESTAMP_HEADER]
+        headers.append((TIMESTAMP_HEADER, b"%d" % round(first.timestamp() * 1000)))
+        return Message(origin.topic, self.key, self.value, headers, partition=origin.partition)
 
     def log(self) -> None:
         where = {"topic": self.origin.topic, "partition": self.origin.partition, "offset": self.origin.offset}
@@ -68,10 +74,10 @@ class DeadLetter(msgspec.Struct, tag="dead_letter"):
 
 
 class DeadLetters:
-    """The topic, read by commands. The offsets of the group PREFIX.replay mark what has been sent in again."""
+    """The topic, read by commands. PREFIX.replays has, for each partition, the offset that replays have reached."""
 
     def __init__(self, cluster: Cluster) -> None:
-        Topics(cluster).ensure([DEAD_LETTERS])
+        self._topic_id = Topics(cluster).ensure([DEAD_LETTERS, REPLAYS])[DEAD_LETTERS]
         self._cluster = cluster
 
     def read(self, *, replayed_too: bool = False) -> Iterator[DeadLetter]:
@@ -85,14 +91,27 @@ class DeadLetters:
         with closing(Group(self._cluster, "replay")) as group:
             for ends, letters in self._batches(group, replayed_too=False):
                 sender.send([letter.to_original() for letter in letters if not letter.truncated])
-                group.commit(ends)
+                marks = self._cluster.name(REPLAYS)
+                sender.send([Message(marks, self._mark_key(end), b"%d" % end.offset, partition=0) for end in ends])
                 yield from letters
+
+    def _mark_key(self, partition: TopicPartition) -> bytes:
+        return f"{self._topic_id} {partition.partition}".encode()
+
+    def _replayed(self, group: Group, topic: str) -> list[TopicPartition]:
+        """Version 0.1 kept its marks as the group's offsets, which Kafka forgets after a week."""
+        start = TopicPartition(self._cluster.name(REPLAYS), 0, OFFSET_BEGINNING)
+        marks = {mark.key: mark.value for batch in group.read([start], follow=False) for mark in batch}
+        partitions = group.committed(group.partitions(topic))
+        for each in partitions:
+            each.offset = max(each.offset, int(marks.get(self._mark_key(each)) or -1))
+        return partitions
 
     def _batches(self, group: Group, replayed_too: bool) -> Iterator[tuple[list[TopicPartition], list[DeadLetter]]]:
         topic = self._cluster.name(DEAD_LETTERS)
-        starts = group.committed(group.partitions(topic))
+        starts = group.partitions(topic) if replayed_too else self._replayed(group, topic)
         for start in starts:
-            if replayed_too or start.offset < 0:
+            if start.offset < 0:
                 start.offset = OFFSET_BEGINNING
         # Fixed beforehand, or a replay would chase the letters that it causes.
         limits = {start.partition: group.end(topic, start.partition) for start in starts}

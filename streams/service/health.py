@@ -1,5 +1,7 @@
 """Why a worker is not ready, and the one log line that says so."""
 
+import time
+
 import structlog
 
 from kpe_core.linking.journal import StateLostError
@@ -9,6 +11,10 @@ from streams.service.metrics import Metrics
 
 EXPECTED = OSError, ValueError, FencedError, ReloadError, StateLostError
 """Failures whose message is the whole story. Any other is logged with its traceback."""
+STALL = 10
+"""Seconds without a report before a part counts as stuck. One at work reports at least every second, even if idle."""
+LONG_WAIT = 60
+"""Seconds in one passing state before it is logged."""
 
 log = structlog.get_logger()
 
@@ -21,9 +27,20 @@ class Health:
         self.reasons: dict[str, str] = {}
         # Not the exceptions themselves, whose tracebacks would keep a discarded window in memory.
         self.failures: dict[str, type[Exception]] = {}
+        self._reported_at: dict[str, float] = {}
+
+    def check_for_stalls(self) -> None:
+        """Report for the parts that have fallen silent, since one that hangs cannot say so."""
+        for part, reported_at in list(self._reported_at.items()):
+            state = self.reasons.get(part)
+            if part not in self.failures and time.monotonic() - reported_at > (LONG_WAIT if state else STALL):
+                state = state or f"no progress for over {STALL} s"
+                log.warning("still waiting", part=part, state=state)
+                self.report(part, state)
 
     def report(self, part: str, trouble: Exception | str | None) -> None:
         """A string is a passing state, such as loading."""
+        self._reported_at[part] = time.monotonic()
         if isinstance(trouble, Exception):
             expected = isinstance(trouble, EXPECTED)
             cause = str(trouble) if expected else type(trouble).__name__

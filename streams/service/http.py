@@ -2,32 +2,24 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from ipaddress import ip_address
-from typing import TYPE_CHECKING
 
 from aiohttp import web
 from prometheus_client.aiohttp import make_aiohttp_handler
 
-from kpe_core.linking.reader import Reader
-from kpe_core.linking.store import Store
-from kpe_core.model.folder import Model
 from streams.service.health import Health
 from streams.service.metrics import Metrics
 from streams.settings import host_and_port
-from streams.web.app import build_app
-
-if TYPE_CHECKING:
-    from streams.service.worker import WorkerSettings
 
 
 @asynccontextmanager
 async def serving(
-    settings: WorkerSettings, model: Model, store: Store, metrics: Metrics, health: Health
+    address: str, build_app: Callable[[bool], web.Application], metrics: Metrics, health: Health
 ) -> AsyncIterator[str]:
-    """Gives the page's URL."""
-    host, port = host_and_port(settings.http, "KPE_HTTP")
+    """Listen on HOST:PORT, and give the page's URL. `build_app` is told whether that is away from loopback."""
+    host, port = host_and_port(address, "KPE_HTTP")
 
     async def alive(_: web.Request) -> web.Response:
         return web.json_response({"alive": True})
@@ -36,9 +28,8 @@ async def serving(
         reasons = health.reasons
         return web.json_response({"ready": not reasons, "reasons": reasons}, status=503 if reasons else 200)
 
-    addresses = await asyncio.get_running_loop().getaddrinfo(host, port)
-    public = not all(ip_address(address[4][0]).is_loopback for address in addresses)
-    app = build_app(Reader(store), model, settings.words, settings.http_token, public)
+    resolved = await asyncio.get_running_loop().getaddrinfo(host, port)
+    app = build_app(not all(ip_address(each[4][0]).is_loopback for each in resolved))
     app.router.add_get("/metrics", make_aiohttp_handler(metrics.registry))
     app.router.add_get("/healthz", alive)
     app.router.add_get("/readyz", ready)
@@ -49,7 +40,7 @@ async def serving(
             await web.TCPSite(runner, host, port).start()
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-            raise OSError(f"cannot listen on {settings.http} ({cause}): choose another --http") from None
-        yield f"http://{settings.http.rpartition(':')[0]}:{runner.addresses[0][1]}/"
+            raise OSError(f"cannot listen on {address} ({cause}): choose another --http") from None
+        yield f"http://{address.rpartition(':')[0]}:{runner.addresses[0][1]}/"
     finally:
         await runner.cleanup()

@@ -1,5 +1,6 @@
-"""Blocking calls to Kafka, through librdkafka. Only the agents' consumers are Faust's: see feed.py."""
+"""Blocking calls to Kafka, through librdkafka. Only the agents' consumers are Faust's: see faust_adapter."""
 
+import operator
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,7 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import confluent_kafka
-from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka import OFFSET_END, Consumer, KafkaError, KafkaException, Producer, TopicPartition
 
 from streams.settings import Cluster
 
@@ -196,14 +197,22 @@ class Group(Client):
         with self.explained(self._consumer):
             return self._consumer.get_watermark_offsets(TopicPartition(topic, partition), PATIENCE)[1]
 
+    def first_after(self, partitions: list[TopicPartition], seconds: float) -> list[int]:
+        """Each partition's first offset that is stamped at this epoch time or later. It is negative if none is."""
+        return self._list_offsets(partitions, round(seconds * 1000))
+
+    def ends(self, partitions: list[TopicPartition]) -> list[int]:
+        return self._list_offsets(partitions, OFFSET_END)
+
+    def _list_offsets(self, partitions: list[TopicPartition], timestamp: int) -> list[int]:
+        asked = [TopicPartition(each.topic, each.partition, timestamp) for each in partitions]
+        with self.explained(self._consumer):
+            return [each.offset for each in _checked(self._consumer.offsets_for_times(asked, PATIENCE))]
+
     def committed(self, partitions: list[TopicPartition]) -> list[TopicPartition]:
         """An offset is negative where the group has none."""
         with self.explained(self._consumer):
-            found = self._consumer.committed(partitions, PATIENCE)
-            for partition in found:
-                if partition.error:
-                    raise KafkaException(partition.error)
-        return found
+            return _checked(self._consumer.committed(partitions, PATIENCE))
 
     def commit(self, offsets: list[TopicPartition]) -> None:
         """Kafka refuses this while the group has members."""
@@ -281,6 +290,18 @@ def _in_background(call: Callable[[], object]) -> Future[object]:
     return outcome
 
 
+def _checked(partitions: list[TopicPartition]) -> list[TopicPartition]:
+    for partition in partitions:
+        if partition.error:
+            raise KafkaException(partition.error)
+    return partitions
+
+
 def _message(item: Any) -> Message:
-    fields = item.topic(), item.key(), item.value(), item.headers() or ()
+    try:
+        # For a name that is not UTF-8, the client returns with an error still set. A direct call may not notice.
+        headers = operator.call(item.headers) or ()
+    except UnicodeDecodeError, SystemError:
+        headers = ()
+    fields = item.topic(), item.key(), item.value(), headers
     return Message(*fields, item.timestamp()[1], item.partition(), item.offset())

@@ -17,22 +17,30 @@ import structlog
 from confluent_kafka import TopicPartition
 
 from kpe_core.linking.linker import Linker
+from kpe_core.linking.reader import Reader
 from kpe_core.linking.settings import LinkSettings
 from kpe_core.model.folder import Model
 from kpe_core.text.house_words import HouseWords
-from streams.service.agents import FATAL, Agent, AnalyseAgent, LinkAgent
+from streams.service.agents import FATAL, RETRY, Agent, AnalyseAgent, LinkAgent
 from streams.service.analyser_process import AnalyserProcess
 from streams.service.analysing import Analysing
+from streams.service.freshness import Freshness
 from streams.service.health import Health
+from streams.service.housekeeping import Housekeeping
 from streams.service.http import serving
 from streams.service.kafka import Group, KafkaUnavailableError
 from streams.service.linking import FencedStore, Linking
 from streams.service.metrics import Metrics
+from streams.service.progress import PROGRESS, Progress
 from streams.service.topics import LOG, Topics
+from streams.service.watermark import Watermark
 from streams.settings import Cluster
+from streams.web.app import build_app
 
-WATCH = 1
+WATCH = 0.5
 """Seconds between looks at Kafka and the store."""
+HOUSEKEEPING = 300
+"""Seconds between rounds of housekeeping on the topics."""
 DRAIN = 8
 """Seconds for the batches in hand when the worker stops. Any that takes longer is done again by the next owner."""
 _M_MMAP_THRESHOLD = -3  # From malloc.h: a block of this size or more gets pages of its own.
@@ -58,6 +66,7 @@ class Worker:
         self._metrics = Metrics(self._model.version)
         self.health = Health(self._metrics)
         self._topics = Topics(settings.cluster)
+        self._freshness = Freshness(store)
         self._has_run = False
 
     def run(self, beside: Callable[[str], Coroutine[Any, Any, None]] | None = None) -> None:
@@ -77,12 +86,13 @@ class Worker:
             asyncio.get_running_loop().add_signal_handler(name, stop.set)
         for part in "kafka", "store":
             self.health.report(part, "starting")
-        async with serving(settings, self._model, self._store, self._metrics, self.health) as url:
+        app = partial(
+            build_app, Reader(self._store), self._freshness.is_current, self._model, settings.words, settings.http_token
+        )
+        async with serving(settings.http, app, self._metrics, self.health) as url:
             log.info("serving", url=url, prefix=settings.cluster.prefix, model=self._model.version)
-            tasks = [
-                asyncio.create_task(job)
-                for job in (self._watch_store(), self._work(), *([beside(url)] if beside else []))
-            ]
+            jobs = self._watch_health(), self._watch_store(), self._work(), *([beside(url)] if beside else [])
+            tasks = list(map(asyncio.create_task, jobs))
             stopped = asyncio.create_task(stop.wait())
             await asyncio.wait([stopped, *tasks], return_when=asyncio.FIRST_COMPLETED)
             self.health.report("worker", "stopping")
@@ -92,6 +102,11 @@ class Worker:
                 if isinstance(result, Exception):
                     raise result
         log.info("stopped")
+
+    async def _watch_health(self) -> None:
+        while True:
+            self.health.check_for_stalls()
+            await asyncio.sleep(WATCH)
 
     async def _watch_store(self) -> None:
         while True:
@@ -108,7 +123,7 @@ class Worker:
                 await self._run_agents(await asyncio.to_thread(self._prepare))
             except Exception as error:
                 self._wait_out("kafka", error)
-            await asyncio.sleep(WATCH)
+            await asyncio.sleep(RETRY)
 
     def _wait_out(self, part: str, error: Exception) -> None:
         """A wrong setting ends a worker that is starting. One that has worked waits for it to be put back."""
@@ -131,56 +146,75 @@ class Worker:
 
     async def _run_agents(self, topic_ids: dict[str, str]) -> None:
         """Until Faust crashes or a topic is replaced. Both are met by starting again from what is committed."""
-        settings, cluster = self._settings, self._settings.cluster
-        analyser = AnalyserProcess(cluster, settings.model_path, settings.words)
+        settings, cluster, embedded = self._settings, self._settings.cluster, self._topics.embedded
+        analyser, watermark = AnalyserProcess(cluster, settings.model_path, settings.words), Watermark(cluster)
         load = partial(Linker, self._model, self._store, settings.linking, settings.words)
-        common = cluster, self.health, settings.session_timeout, self._topics.embedded
-        agents = [
-            AnalyseAgent(Analysing(cluster, analyser, self._metrics), *common),
-            LinkAgent(Linking(cluster, topic_ids[LOG], self._store, load, self._metrics), *common),
-        ]
-        tasks = [asyncio.create_task(_until_crash(agent)) for agent in agents]
-        tasks.append(asyncio.create_task(self._watch_kafka(agents, topic_ids)))
+        linking = Linking(cluster, topic_ids[LOG], self._store, load, self._metrics, watermark.read_until)
+        common = cluster, self.health, settings.session_timeout, embedded
+        # The embedded broker drops a partition's oldest records past 5 MB, read or not.
+        analyse = AnalyseAgent(Analysing(cluster, analyser, self._metrics), self._linked if embedded else None, *common)
+        link = LinkAgent(linking, *common)
+        jobs = [analyse.run(), link.run(), self._watch_kafka([analyse, link], topic_ids, watermark)]
+        tasks = list(map(asyncio.create_task, jobs if embedded else [*jobs, self._keep_house(link)]))
         try:
-            await agents[0].off_loop(analyser.start)
+            await analyse.off_loop(analyser.start)
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in done:
                 task.result()
         finally:
-            await asyncio.gather(*map(_stop, agents))
+            await asyncio.gather(_stop(analyse), _stop(link))
             for task in tasks:
                 task.cancel()
 
-    async def _watch_kafka(self, agents: list[Agent], topic_ids: dict[str, str]) -> None:
-        """Lag is measured from here, so that it rises while an agent is stuck."""
-        group = Group(self._settings.cluster, "link")  # Not closed here, as a thread may still be asking it.
+    def _linked(self) -> int:
+        return (self._store.get(PROGRESS, [LOG])[0] or Progress()).offset
 
-        def lag(agent: Agent) -> int:
-            return sum(max(0, group.end(*partition) - at) for partition, at in agent.feed.unfinished.items())
+    async def _watch_kafka(self, agents: list[Agent], topic_ids: dict[str, str], watermark: Watermark) -> None:
+        """Lag is measured from here, so that it rises while an agent is stuck."""
+        cluster = self._settings.cluster
+        # Not closed here, as a thread may still be asking them.
+        groups = {agent.group: Group(cluster, agent.group, settled=False) for agent in agents}
+
+        def look() -> None:
+            self._freshness.update(groups["link"], topic_ids[LOG])
+            watermark.update()
+            for agent in agents:
+                self._metrics.lagging(agent.group, _lag(agent, groups[agent.group]))
 
         while True:
             try:
                 if await asyncio.to_thread(self._topics.ensure) != topic_ids:
                     log.warning("a topic has been made anew: starting the agents again")
                     return
-                for agent in agents:
-                    self._metrics.lagging(agent.group, await asyncio.to_thread(lag, agent))
+                await asyncio.to_thread(look)
                 self.health.report("kafka", None)
                 self._has_run |= not self.health.reasons
             except KafkaUnavailableError as error:
                 self.health.report("kafka", error)
             await asyncio.sleep(WATCH)
 
+    async def _keep_house(self, link: LinkAgent) -> None:
+        """On the linker's worker, so that only one does it."""
+        housekeeping = Housekeeping(self._settings.cluster)
+        while True:
+            if link.is_linking:
+                await asyncio.to_thread(housekeeping.run)
+                await asyncio.sleep(HOUSEKEEPING)
+            await asyncio.sleep(WATCH)
 
-async def _until_crash(agent: Agent) -> None:
-    await agent.start()
-    await agent.wait_until_stopped()
-    if agent.crash_reason:
-        raise agent.crash_reason
+
+def _lag(agent: Agent, group: Group) -> int:
+    """How many records wait in the agent's partitions."""
+    assigned, unfinished = agent.input.assigned, agent.input.unfinished
+    partitions = [each for each in group.partitions(agent.source) if (each.topic, each.partition) in assigned]
+    if not partitions:
+        return 0
+    marks = group.committed(partitions)
+    starts = {(mark.topic, mark.partition): max(0, mark.offset) for mark in marks} | unfinished
+    ends = zip(marks, group.ends(marks), strict=True)
+    return sum(max(0, end - starts[mark.topic, mark.partition]) for mark, end in ends)
 
 
 async def _stop(agent: Agent) -> None:
-    await agent.feed.drain(DRAIN)
-    with suppress(TimeoutError):
-        await asyncio.wait_for(agent.stop(), 5)
+    await agent.drain_and_stop(DRAIN)
     await agent.off_loop(agent.release)

@@ -14,7 +14,7 @@ from streams.redis_store import StoreSettingError, StoreUnavailableError
 from streams.web import comparison
 from streams.web.access import check_access
 from streams.web.errors import ApiError
-from streams.web.lane import Lane
+from streams.web.limited_pool import LimitedPool
 from streams.web.lookups import LOOKUPS, Query
 
 _STATIC = Path(__file__).with_name("static")
@@ -29,21 +29,35 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-_ADVICE = {401: {"WWW-Authenticate": 'Basic realm="kpe", charset="UTF-8"'}, 429: {"Retry-After": "1"}}
+_RETRY = {"Retry-After": "1"}
+_ADVICE = {401: {"WWW-Authenticate": 'Basic realm="kpe", charset="UTF-8"'}, 429: _RETRY, 503: _RETRY}
 
 _Answer = Callable[[web.Request], Awaitable[bytes]]
 
 
-def build_app(reader: Reader, model: Model, words: HouseWords, token: str | None, public: bool) -> web.Application:
-    """`public` says that the port is bound away from loopback."""
+def build_app(
+    reader: Reader, is_current: Callable[[], bool], model: Model, words: HouseWords, token: str | None, public: bool
+) -> web.Application:
+    """`is_current` says that the store is not behind, and `public` that the port is bound away from loopback."""
     app = web.Application(client_max_size=comparison.MAX_BYTES)
-    looking = Lane("lookup", threads=2, places=64, rest=0)
-    comparing = Lane("compare", threads=1, places=4, rest=4)
+    lookup_pool = LimitedPool("lookup", threads=2, capacity=64, rest=0)
+    compare_pool = LimitedPool("compare", threads=1, capacity=4, rest=4)
     compare = comparison.Comparison(model, words)
+
+    def require_current() -> None:
+        if not is_current():
+            raise ApiError(503, "catching_up", "the store is catching up with the log; try again shortly")
+
+    def read(lookup: Callable[[Reader, Query], object], query: Query) -> object:
+        require_current()
+        try:
+            return lookup(reader, query)
+        finally:
+            require_current()  # Again, as the store may have been emptied or restored in between.
 
     async def look_up(lookup: Callable[[Reader, Query], object], request: web.Request) -> bytes:
         try:
-            return await looking.answer(partial(lookup, reader, request.query))
+            return await lookup_pool.run(partial(read, lookup, request.query))
         except StoreUnavailableError, StoreSettingError:
             raise ApiError(503, "store_unavailable", "the store cannot be read just now") from None
 
@@ -54,7 +68,7 @@ def build_app(reader: Reader, model: Model, words: HouseWords, token: str | None
             pasted = comparison.read_pasted(await request.read())
         except web.HTTPRequestEntityTooLarge:
             raise comparison.too_long() from None
-        return await comparing.answer(partial(compare, pasted))
+        return await compare_pool.run(partial(compare, pasted))
 
     async def send(content: bytes, _: web.Request) -> bytes:
         return content
@@ -70,8 +84,8 @@ def build_app(reader: Reader, model: Model, words: HouseWords, token: str | None
         return handler
 
     async def close(_: web.Application) -> None:
-        looking.close()
-        comparing.close()
+        lookup_pool.close()
+        compare_pool.close()
 
     for lookup in LOOKUPS:
         app.router.add_get(f"/api/{lookup.__name__}", guarded(partial(look_up, lookup)))

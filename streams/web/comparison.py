@@ -1,14 +1,16 @@
 """Pasted text, by several methods side by side. Nothing of it is stored or logged."""
 
+from functools import cache, partial
 from typing import Annotated
 from unicodedata import normalize
 
 import msgspec
 
-from kpe_core.article import Article
+from kpe_core.article import RefusedError
 from kpe_core.extractor import Extractor
 from kpe_core.methods.registry import METHODS
 from kpe_core.model.folder import Model
+from kpe_core.reading.objects import as_article
 from kpe_core.text.house_words import HouseWords
 from streams.web.errors import ApiError
 
@@ -49,13 +51,16 @@ class Comparison:
     """For one thread at a time."""
 
     def __init__(self, model: Model, words: HouseWords) -> None:
-        self._extractors = {name: Extractor(name, top_k=MAX_TOP_K, model=model, words=words) for name in OFFERED}
+        self._extractor = cache(partial(Extractor, top_k=MAX_TOP_K, model=model, words=words))
 
     def __call__(self, pasted: Pasted) -> object:
-        article = Article(id="pasted", title=pasted.title, body=pasted.body)
+        try:
+            article = as_article({"title": pasted.title, "body": pasted.body}, "pasted")
+        except RefusedError as error:
+            raise ApiError(400, "bad_request", error.message) from None
         return {
             "results": [
-                {"method": name, "keyphrases": self._extractors[name].extract(article)[: pasted.top_k]}
+                {"method": name, "keyphrases": self._extractor(name).extract(article)[: pasted.top_k]}
                 for name in dict.fromkeys(pasted.methods or OFFERED)
             ]
         }

@@ -7,18 +7,23 @@ with Service(kafka.address, redis.url, prefix) as service:
     events = service.events()
 """
 
+import asyncio
 import json
 import os
 import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from unittest.mock import patch
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
+import psutil
+from aiokafka import AIOKafkaProducer
+from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 from click.testing import CliRunner
 from confluent_kafka import OFFSET_BEGINNING
 from prometheus_client.parser import text_string_to_metric_families
@@ -36,6 +41,20 @@ ROOT = Path(__file__).parents[2]
 
 def variables(settings):
     return {f"KPE_{name.upper()}": str(value) for name, value in settings.items() if value is not None}
+
+
+def encoded(article):
+    return json.dumps(article, ensure_ascii=False).encode() if isinstance(article, dict) else article
+
+
+class RawName:
+    """A header's name for aiokafka's builder in Python, in bytes of any encoding."""
+
+    def __init__(self, data):
+        self._data = data
+
+    def encode(self, *_):
+        return self._data
 
 
 class WorkerProcess:
@@ -76,6 +95,16 @@ class WorkerProcess:
         families = text_string_to_metric_families(self.get("/metrics")[1])
         samples = (sample for family in families for sample in family.samples if sample.name == name)
         return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+    @contextmanager
+    def analyser_frozen(self):
+        children = psutil.Process(self.process.pid).children()
+        [analyser] = (child for child in children if "spawn_main" in str(child.cmdline()))
+        analyser.suspend()
+        try:
+            yield
+        finally:
+            analyser.resume()
 
     def wait_ready(self, seconds=90):
         wait_until(lambda: self.process.poll() is not None or self.get("/readyz")[0] == 200, seconds, "readiness")
@@ -139,10 +168,22 @@ class Service:
 
     def publish(self, articles, **fields):
         """As a newsroom would, with no keys. An article is a dict, or bytes to send as they are."""
-        values = (
-            json.dumps(each, ensure_ascii=False).encode() if isinstance(each, dict) else each for each in articles
-        )
-        self._sender.send([Message(self.cluster.name(ARTICLES), None, value, **fields) for value in values])
+        self._sender.send([Message(self.cluster.name(ARTICLES), None, encoded(each), **fields) for each in articles])
+
+    def publish_raw(self, articles, *, timestamp=None, partition=0, headers=()):
+        """Through a new client, which sends what librdkafka will not."""
+
+        async def send():
+            topic = self.cluster.name(ARTICLES)
+            async with AIOKafkaProducer(bootstrap_servers=self.cluster.kafka) as producer:
+                for each in articles:
+                    await producer.send_and_wait(topic, encoded(each), None, partition, timestamp, list(headers))
+
+        with (
+            patch("aiokafka.producer.producer.DefaultRecordBatchBuilder", _DefaultRecordBatchBuilderPy),
+            patch("aiokafka.producer.message_accumulator.DefaultRecordBatchBuilder", _DefaultRecordBatchBuilderPy),
+        ):
+            asyncio.run(send())
 
     @cached_property
     def _sender(self):

@@ -2,8 +2,6 @@
 
 import time
 
-import psutil
-
 from streams.service.records import read_input
 from streams.service.topics import LOG
 from tests.linking.newsroom import count_update
@@ -21,16 +19,13 @@ def batches(worker, stage):
 
 def test_all_that_comes_during_a_batch_goes_in_the_next(real_kafka, service):
     worker = service.start()
-    [analyser] = (
-        child for child in psutil.Process(worker.process.pid).children() if "spawn_main" in str(child.cmdline())
-    )
-    analyser.suspend()
-    for number in range(6):
-        service.publish([update(number)])
-        time.sleep(0.4)  # Long enough for each to be fetched alone.
-    analyser.resume()
+    with worker.analyser_frozen():
+        time.sleep(1)  # The agent now waits for it, with an empty batch in hand.
+        for number in range(6):
+            service.publish([update(number)])
+            time.sleep(0.4)  # Long enough for each to be fetched alone.
     wait_until(lambda: worker.metric("kpe_articles_total") == 6)
-    assert batches(worker, "analyse") == 2
+    assert batches(worker, "analyse") == 1
 
 
 def test_tombstones_reach_the_log_and_the_linker_steps_over_them(real_kafka, service):

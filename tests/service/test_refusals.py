@@ -10,6 +10,7 @@ from confluent_kafka.admin import NewTopic
 from kpe_core.packing import FORMAT
 from streams.service.kafka import Message, Sender
 from streams.service.records import FORMAT_HEADER
+from streams.service.timestamps import TIMESTAMP_HEADER
 from tests.service.news import final
 
 BODY = "この本文はログに出てはならない。"
@@ -52,7 +53,8 @@ def test_bad_records_are_kept_with_their_reasons_and_replays_do_not_pile_up(serv
         service.settle()
     assert [letter["reason"] for letter in service.json("dead-letters", "list")] == reasons
     assert len(service.json("dead-letters", "list", "--all")) == 15
-    assert [record[:5] for record in service.records("articles")[-5:]] == [record[:5] for record in sent[:5]]
+    for again, first in zip(service.records("articles")[-5:], sent[:5], strict=True):
+        assert again[:4] == (*first[:3], [*first.headers, (TIMESTAMP_HEADER, b"%d" % first.timestamp)])
 
 
 def test_an_article_that_crashes_a_stage_is_refused_and_can_be_replayed(real_kafka, service):

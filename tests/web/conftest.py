@@ -45,8 +45,8 @@ def serve(bundled, pipeline):
     async def alive(_):
         return web.json_response("ok")
 
-    def start(token=None, public=False, block=()):
-        app = build_app(pipeline.reader, bundled, HouseWords(block=block), token, public)
+    def start(token=None, public=False, block=(), is_current=lambda: True):
+        app = build_app(pipeline.reader, is_current, bundled, HouseWords(block=block), token, public)
         app.router.add_get("/healthz", alive)
         runner = web.AppRunner(app, shutdown_timeout=1)
         call(runner.setup())

@@ -14,7 +14,7 @@ from kpe_core.article import Article
 from kpe_core.extractor import extract
 from streams.redis_store import StoreUnavailableError
 from streams.web import comparison
-from streams.web.lane import Lane
+from streams.web.limited_pool import LimitedPool
 
 TEXT = "𠮷田電機は青羽市に半導体工場を建設する。半導体工場には県の補助金が出る。"
 GUARDED = [
@@ -186,14 +186,14 @@ def test_comparisons_past_a_short_queue_are_turned_away_while_lookups_go_on(serv
     assert ask(address, "/api/extract", "{}")[0] == 200
 
 
-def test_a_lane_rests_in_proportion_to_its_work(monkeypatch):
+def test_a_pool_rests_in_proportion_to_its_work(monkeypatch):
     rests = []
     monkeypatch.setattr(time, "thread_time", iter([0, 100, 100, 100]).__next__)
     monkeypatch.setattr(time, "sleep", rests.append)
-    lane = Lane("test", threads=1, places=1, rest=4)
+    pool = LimitedPool("test", threads=1, capacity=1, rest=4)
     for _ in range(2):
-        asyncio.run(lane.answer(list))
-    lane.close()
+        asyncio.run(pool.run(list))
+    pool.close()
     assert rests == pytest.approx([0, 400], rel=0.1)
 
 

@@ -9,6 +9,7 @@ export class ApiError extends Error {
         too_large: `文章が長すぎます。見出しと本文を合わせて${limit?.toLocaleString("ja")}字までにしてください。`,
         busy: "混み合っています。少し待ってからお試しください。",
         store_unavailable: "記事の保存先に接続できません。",
+        catching_up: "記事の保存先を復旧しています。少し待ってからお試しください。",
         token_needed: "トークンが必要です。ページを読み込み直してください。",
       }[error] ?? "サーバーに接続できません。",
     );

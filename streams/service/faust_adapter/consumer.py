@@ -1,4 +1,4 @@
-"""Faust's consumer, made to lose nothing.
+"""Faust's consumer, changed to hand over batches and commit only those that are done.
 
 Left to itself, Faust acknowledges a record whose agent raised and those that it drops in a rebalance, and may then
 commit past them. So topics are declared with `acks=False`, and the consumer works in step with its agent: it fetches
@@ -6,7 +6,7 @@ a batch only when the last is done, and commits only what the agent has acknowle
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from aiokafka.errors import IllegalStateError  # type: ignore[import-untyped]
 from faust.transport.drivers.aiokafka import Consumer
 from faust.types import TP, ChannelT, EventT, StreamT
 
-from streams.service.fetching import IDLE, FetchingThread
+from streams.service.faust_adapter.fetching import IDLE, FetchingThread
 from streams.service.kafka import Message
 
 HANDOVER = 5
@@ -31,14 +31,15 @@ class Batch(NamedTuple):
     """It changes whenever reading starts again from the committed offsets."""
 
 
-class Feed(Consumer):
+class BatchConsumer(Consumer):
     _thread: FetchingThread
 
     def __init__(self, *arguments: Any, options: Mapping[str, Any], commits: bool, **named: Any) -> None:
         self._options, self._commits = options, commits
         super().__init__(*arguments, **named)
+        self.assigned: set[TP] = set()
         self.unfinished: dict[TopicPartition, int] = {}
-        """Each partition's first offset that has not been acknowledged."""
+        """Each partition's first offset that has not been acknowledged. A rebalance empties it until the next batch."""
         self._uncommitted: dict[TopicPartition, int] = {}
         self._assignment, self._positioned = 0, -1
         self._pending: Batch | None = None
@@ -48,7 +49,7 @@ class Feed(Consumer):
         self._between_batches.set()
         self._draining = False
 
-    async def batches(self, stream: StreamT[Any]) -> AsyncIterator[Batch]:
+    async def batches(self, stream: StreamT[Any]) -> AsyncGenerator[Batch]:
         """A batch that is not acknowledged comes again."""
         while not self._draining:
             await self.can_resume_flow.wait()
@@ -140,6 +141,7 @@ class Feed(Consumer):
 
     async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
         self._start_over()
+        self.assigned = set(assigned)
         await super().on_partitions_assigned(assigned, generation_id)
 
     async def perform_seek(self) -> None:
@@ -152,4 +154,5 @@ class Feed(Consumer):
 def _message(event: EventT[Any]) -> Message:
     record = event.message
     fields = record.topic, record.key, record.value, list(record.headers or ())
-    return Message(*fields, round(record.timestamp * 1000), record.partition, record.offset)  # type: ignore[arg-type]
+    timestamp = -1 if record.timestamp is None else round(record.timestamp * 1000)
+    return Message(*fields, timestamp, record.partition, record.offset)  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""Blocking work for the page, kept off the event loop and out of the threads that the stream uses."""
+"""Runs the API's blocking work, off the event loop and out of the threads that the stream uses."""
 
 import asyncio
 import time
@@ -10,26 +10,26 @@ import msgspec
 from streams.web.errors import ApiError
 
 
-class Lane:
+class LimitedPool:
     """A few threads and a short queue, past which a request is turned away at once.
 
     Python's threads share one core. So after each job, a thread rests for `rest` times the processor time it took.
     """
 
-    def __init__(self, name: str, threads: int, places: int, rest: float) -> None:
+    def __init__(self, name: str, threads: int, capacity: int, rest: float) -> None:
         self._threads = ThreadPoolExecutor(threads, name)
-        self._places, self._rest = places, rest
+        self._capacity, self._rest = capacity, rest
         self._resting_until = 0.0
 
-    async def answer(self, job: Callable[[], object]) -> bytes:
+    async def run(self, job: Callable[[], object]) -> bytes:
         """The job's result, as JSON."""
-        if not self._places:
+        if not self._capacity:
             raise ApiError(429, "busy", "too many requests are waiting; try again in a moment")
-        self._places -= 1
+        self._capacity -= 1
         try:
             return await asyncio.get_running_loop().run_in_executor(self._threads, self._work, job)
         finally:
-            self._places += 1
+            self._capacity += 1
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

@@ -14,6 +14,8 @@ from aiokafka.errors import KafkaError  # type: ignore[import-untyped]
 from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread
 from mode.threads import WorkerThread
 
+from streams.service.faust_adapter.headers import accept_any_header_name
+
 BATCH = 200
 """The most records in a batch. It never waits to fill."""
 IDLE = 0.25
@@ -45,6 +47,7 @@ class FetchingThread(AIOKafkaConsumerThread):
         self._reading_ahead: asyncio.Task[None] | None = None
 
     def _create_worker_consumer(self, transport: object) -> AIOKafkaConsumer:
+        accept_any_header_name()
         return AIOKafkaConsumer(**self._options)
 
     async def on_thread_stop(self) -> None:
@@ -80,15 +83,14 @@ class FetchingThread(AIOKafkaConsumerThread):
 
         ending = [held[tp][-1] for tp in partitions if held[tp] and await self._has_more(tp)]
         batch: list[ConsumerRecord] = []
-        for record in heapq.merge(*held.values(), key=lambda record: record.timestamp):
+        for record in heapq.merge(*held.values(), key=lambda record: record.timestamp or 0):
             batch.append(record)
             if len(batch) == BATCH or any(record is last for last in ending):
                 break
         for record in batch:
             held[TopicPartition(record.topic, record.partition)].popleft()
         ends = {tp: held[tp][0].offset if held[tp] else await consumer.position(tp) for tp in partitions}
-        if batch:
-            self._reading_ahead = asyncio.create_task(self._read_ahead())
+        self._reading_ahead = asyncio.create_task(self._read_ahead())
         return batch, ends
 
     async def commit_if_possible(self, offsets: Mapping[TopicPartition, int]) -> bool:
