@@ -26,9 +26,9 @@ class NfIdf(Method, frozen=True, kw_only=True):
     needs_corpus: ClassVar[bool] = True
     takes_tagged: ClassVar[bool] = False
 
-    neighbours: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 10
-    """The paper's M."""
-    shortlist: Annotated[int, msgspec.Meta(ge=0, le=10_000)] = 0
+    neighbours: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 5
+    """The paper's M. Its 10 suits 500,000 articles; in a smaller corpus, most of ten are about something else."""
+    shortlist: Annotated[int, msgspec.Meta(ge=0, le=10_000)] = 100
     """Take this many by the encoder, which blurs names, and keep the M of them that are closest by TF-IDF."""
     candidates: Literal["compounds", "parts"] = "compounds"
 
