@@ -36,7 +36,7 @@ def hiragana_names(words: Words, start: int, body: int, stop: int) -> Iterator[N
     """Those of the article at `words.text[start:stop]`, whose headline ends at `body`."""
     text = words.text
     for run in _RUN.finditer(text, start, body):
-        if text.find(run[0][:2], body, stop) >= 0:
+        if not _GRAMMAR.match(run[0]) and text.find(run[0][:2], body, stop) >= 0:
             yield from _before_particle(words, run, start, body, stop)
         if (head := _HEAD.match(text, run.end())) and text.find(run[0][-3:] + head[0], body, stop) >= 0:
             yield from _before_noun(words, run, head[0], start, stop)
@@ -45,11 +45,11 @@ def hiragana_names(words: Words, start: int, body: int, stop: int) -> Iterator[N
 def _before_particle(words: Words, run: re.Match[str], start: int, body: int, stop: int) -> Iterator[Name]:
     """森川ひなの, or a name on its own: the longest stretch that every mention has, and that a particle can follow."""
     text, at = words.text, run.start()
-    if _GRAMMAR.match(run[0]) or (surname := _surname_before(words, at, start)) is None:
+    if (surname := _surname_before(words, at, start)) is None:
         return
-    opening = f"{surname} ?{run[0][:2]}" if surname else run[0][:3]
-    mentions = [match.span() for match in re.finditer(opening, text[start:stop])]
-    starts = [start + end - (2 if surname else 3) for _, end in mentions]
+    kana, leads = (run[0][:2], (surname, f"{surname} ")) if surname else (run[0][:3], ("",))
+    mentions = sorted((at, at + len(lead)) for lead in leads for at in _places(text, lead + kana, start, stop))
+    starts = [place for _, place in mentions]
     if not starts or starts[-1] < body:
         return
     shared = _shared_kana([text[place : place + 9] for place in starts])
@@ -62,7 +62,7 @@ def _before_particle(words: Words, run: re.Match[str], start: int, body: int, st
         ):
             if _is_given_name(words, at, at + size) if surname else _is_no_japanese(words, at, at + size):
                 pos = Pos.PERSON if surname else Pos.PROPER_NOUN
-                yield from (Name(start + left, end, pos) for (left, _), end in zip(mentions, ends, strict=True))
+                yield from (Name(left, end, pos) for (left, _), end in zip(mentions, ends, strict=True))
             return
 
 
@@ -108,7 +108,7 @@ def _is_no_japanese(words: Words, start: int, end: int) -> bool:
 def _before_noun(words: Words, run: re.Match[str], head: str, start: int, stop: int) -> Iterator[Name]:
     """はまなみ銀行: the longest stretch that every mention has, less a particle that leads to it."""
     text, is_named = words.text, _NAMED_THING.match(words.text, run.end()) is not None
-    ends = [start + match.start() + 3 for match in re.finditer(run[0][-3:] + head, text[start:stop])]
+    ends = [place + 3 for place in _places(text, run[0][-3:] + head, start, stop)]
     name = _shared_kana([text[max(end - 9, start) : end][::-1] for end in ends])[::-1].lstrip("ー")
     previous = {text[max(end - len(name) - 1, start) : end - len(name)] for end in ends}
     if all(map(_INSIDE_CLAUSE.match, previous)) and not (is_named and previous <= _PARTICLES):
@@ -126,6 +126,12 @@ def _before_noun(words: Words, run: re.Match[str], head: str, start: int, stop: 
     is_name = ends_as_noun or (is_named and (opens_badly or name[-1] not in "のなたるいでにがはともらて"))
     if is_name and not all(words.is_compound(end - len(name), end) for end in ends):
         yield from (Name(end - len(name), end, Pos.PROPER_NOUN) for end in ends)
+
+
+def _places(text: str, part: str, start: int, stop: int) -> Iterator[int]:
+    while (start := text.find(part, start, stop)) >= 0:
+        yield start
+        start += len(part)
 
 
 def _shared_kana(texts: list[str]) -> str:

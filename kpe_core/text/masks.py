@@ -1,10 +1,9 @@
 """What stands among an article's prose and is not prose: markup, addresses and credits."""
 
 import re
-from collections.abc import Callable
 
 from kpe_core.text.repairs import KANJI
-from kpe_core.text.rewriting import Edit, replacing
+from kpe_core.text.rewriting import Edit, Rule, replacing
 
 MASK = "▯"
 """Takes their place. MeCab reads it as a symbol, and no phrase may contain it."""
@@ -44,7 +43,10 @@ _ADDRESS = re.compile(
 _DOMAIN = re.compile(r"\.[A-Za-z]{2}")
 
 _PICTURE = "(?:写真|画像|映像|動画|イラスト|図版?|グラフィック)"
-_ROLE = f"(?:{_PICTURE}(?:提供|協力|撮影)?|撮影|提供|出典|出所|作画|取材|構成|文責?|聞き手|(?i:photos?|images?|credit|text))"
+_ROLE = (
+    f"(?:{_PICTURE}(?:提供|協力|撮影)?|撮影|提供|出典|出所|作画|取材|構成|文責?|聞き手|記事執筆"
+    "|(?i:photos?|images?|credit|text))"
+)
 _NAME = r"[^\n。、()\[\]【】<>「」]"
 _AGENCY = "(?:共同|時事|ロイター|AP|AFP|EPA|UPI|聯合|新華社|ゲッティ|アフロ|PIXTA|iStock|Getty\\ ?Images)(?:通信)?"
 _INSIDE = r"[^\n。()\[\]【】<>]"
@@ -69,13 +71,18 @@ _CREDIT = re.compile(
     | (?<![^\n※▯])(?:イメージ|資料){_PICTURE}(?![ぁ-ー{KANJI}])""",
     re.VERBOSE,
 )
-_CREDIT_HINT = re.compile(r":|/|=|©|\([cC]\)|撮影・|はイメージ|イメージ[写画図]|資料[写画映]|関係[あご]| by |Copyright")
+# Where this finds nothing, neither would the above, which is ten times slower.
+_CREDIT_HINT = re.compile(
+    r"""[:/=©Cb撮メ資係(](?:
+      (?<=[:/])(?<![0-9].) | (?<==)(?=[^\n。]{0,130}+(?![^\n])) | (?<=©) | (?<=\()[cC]\) | (?<=C)opyright | (?<=\ b)y\ | (?<=撮)影・
+    | (?<=はイメ) | (?<=イメ)ージ[写画映動図イ] | (?<=資)料[写画映動図] | (?<=関係)[あご]
+    )""",
+    re.VERBOSE,
+)
 
 
 def _markup(normal: str) -> list[Edit]:
     """Mask shortcodes of any name, with their attributes, and leave the prose between them."""
-    if "[" not in normal and "{" not in normal and "<" not in normal:
-        return []
     closed = {None, *_CLOSING.findall(normal)}
     return [(*match.span(), MASK) for match in _MARKUP.finditer(normal) if match["paired"] in closed]
 
@@ -94,4 +101,9 @@ def _credits(normal: str) -> list[Edit]:
     return replacing(_CREDIT, MASK, normal) if _CREDIT_HINT.search(normal) else []
 
 
-MASKS: tuple[Callable[[str], list[Edit]], ...] = (_markup, _addresses, _credits_in_brackets, _credits)
+MASKS = (
+    Rule(_markup, "[{<"),
+    Rule(_addresses, "@.:"),
+    Rule(_credits_in_brackets, "([【<〈"),
+    Rule(_credits, ":/=©Cb撮メ資係("),
+)

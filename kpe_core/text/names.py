@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from kpe_core.text.hiragana_names import hiragana_names
+from kpe_core.text.masks import MASK
 from kpe_core.text.mecab import Pos, is_word
 from kpe_core.text.repairs import KANJI
 from kpe_core.text.words import Name, Words
@@ -59,12 +60,13 @@ _PREFECTURES = {
 """Those that are surnames too. A headline puts one before a town."""
 _NEARBY = 2000
 
-_QUOTED = re.compile(r"「([^「」『』\n▯。]{2,40})」|『([^「」『』\n▯。]{2,40})』")
-_WORK = re.compile(
-    "(?:映画|ドラマ|アニメ|小説|漫画|マンガ|コミック|絵本|童話|詩集|句集|歌集|[作画]品?集?|[新著]書|著|新刊|曲|主題歌|アルバム"
-    "|シングル|番組|舞台|演目|ミュージカル|オペラ|ゲーム|エッセ[イー]"
-    r"|ドキュメンタリー|[短長]編|連載|[企特][画別]展|展覧会)(?:の|、| )?\Z"
+_QUOTED = re.compile(rf"[「『][^「」『』\n{MASK}。]{{2,40}}+[」』]")
+_WORKS = (
+    "映画 ドラマ アニメ 小説 漫画 マンガ コミック 絵本 童話 詩集 句集 歌集 画集 作 作品 作品集 絵画 新書 著書 著 新刊 曲 主題歌 "
+    "アルバム シングル 番組 舞台 演目 ミュージカル オペラ ゲーム エッセイ エッセー ドキュメンタリー 短編 長編 連載 企画展 特別展 展覧会"
 )
+# Backwards, as a pattern can only be matched forwards from a place.
+_WORK = re.compile(f"[の、 ]?(?:{'|'.join(_WORKS[::-1].split())})")
 _USED_AS_NOUN = re.compile("[がはを](?![0-9])|の(?:[^こよ]|$)")
 _SAID = re.compile("と(?!いう|題)|など|って")
 
@@ -74,13 +76,15 @@ def join_names(words: Words) -> Words:
     names = [*_signed(words.text), *_spaced(words)]
     for start, stop in pairwise(words.offsets):
         body = _HEADLINE.match(words.text, start, stop - 1).end()  # type: ignore[union-attr]  # it always matches
-        names += (*_works(words, start, body, stop - 1), *hiragana_names(words, start, body, stop - 1))
+        names += _works(words, start, body, stop - 1)
+        if body + 2 < stop:
+            names += hiragana_names(words, start, body, stop - 1)
     return words.joined(names)
 
 
 def _signed(text: str) -> Iterator[Name]:
     """C++, C# and .NET."""
-    for match in _SIGNS.finditer(text):
+    for match in _SIGNS.finditer(text) if "+" in text or "#" in text or ".N" in text else ():
         word = _LATIN_WORD.search(text, max(match.start() - 20, 0), match.start())
         yield Name((word or match).start(), match.end(), Pos.PROPER_NOUN)
 
@@ -134,8 +138,9 @@ def _works(words: Words, start: int, body: int, stop: int) -> Iterator[Name]:
     for match in _QUOTED.finditer(words.text, start, stop):
         quoted[match[0][1:-1]].append(match)
     for title, mentions in quoted.items():
-        left, right = mentions[0].start() + 1, mentions[0].end() - 1
-        if _is_title(words, mentions, body) and title == title.strip() and not words.is_compound(left, right):
+        if not _is_title(words, mentions, body) or title != title.strip():
+            continue
+        if not words.is_compound(mentions[0].start() + 1, mentions[0].end() - 1):
             yield from (Name(match.start() + 1, match.end() - 1, Pos.PROPER_NOUN) for match in mentions)
 
 
@@ -143,7 +148,7 @@ def _is_title(words: Words, mentions: list[re.Match[str]], body: int) -> bool:
     """Whether it is introduced as a work, or is in the headline and used as a noun, or is in 『』 and not said."""
     text, first = words.text, mentions[0]
     for match in mentions:
-        if _WORK.search(text, max(match.start() - 9, 0), match.start()):
+        if _WORK.match(text[max(match.start() - 9, 0) : match.start()][::-1]):
             return True
     if first[0].startswith("「") and (len(mentions) == 1 or first.start() > body):
         return False

@@ -11,8 +11,8 @@ from functools import lru_cache
 
 from kpe_core.text.masks import MASKS
 from kpe_core.text.repairs import KANJI, entities, long_vowels, readings
-from kpe_core.text.rewriting import Edit, Rewritten, edited
-from kpe_core.text.variants import LOOK_ALIKES, usual_kana, usual_kanji
+from kpe_core.text.rewriting import Edit, Rewritten, Rule, edited
+from kpe_core.text.variants import DASHES, LOOK_ALIKES, VARIANT_KANJI, usual_kana, usual_kanji, variant_kanji
 from kpe_core.text.wraps import every_wrap, wraps
 
 # These normalise and fold one for one, and never combine with what precedes them.
@@ -28,6 +28,8 @@ SPARE_SPACE = re.compile(f" (?:(?<=[{_JAPANESE} ] ) *+| *+(?=[{_JAPANESE}]))")
 """Spaces that a key leaves out: all but one between two Latin words."""
 _SPACED_NAME = re.compile(f"[{KANJI}ケヶノ]{{1,4}} [{_JAPANESE}]{{1,10}}")
 _DOUBLE_HYPHEN = re.compile("(?<=[ァ-ー])=(?=[ァ-ー])")
+_RULES = (*MASKS, Rule(readings, "([《〈〔"), Rule(long_vowels, DASHES), Rule(variant_kanji, VARIANT_KANJI))
+_NEEDED = re.compile(f"[{re.escape(''.join(rule.needs for rule in _RULES))}]")
 _ALREADY_A_KEY = re.compile("[0-9a-zぁ-わをんァ-ワヲ-ヴー・一-鿯]*")
 
 
@@ -38,21 +40,18 @@ def normalise(source: str, body_start: int = 0) -> Rewritten:
     text = text.edit(entities(text.text))
     text = text.edit(_awkward_characters(text.text))
     text = Rewritten(_plain_characters(text.text), text.starts, text.ends)
-    for rule in (*MASKS, readings, long_vowels):
-        text = text.edit(rule(text.text))
-    return Rewritten(usual_kanji(text.text), text.starts, text.ends)
-
-
-def fold(normal: str) -> str:
-    """Give up, one for one, the differences that MeCab needs and a key does not: case, and variant kana."""
-    return usual_kana(normal.casefold())
+    if present := set(_NEEDED.findall(text.text)):  # one pass, so that clean text is spared a pass for each rule
+        for find, needs in _RULES:
+            if not present.isdisjoint(needs):
+                text = text.edit(find(text.text))
+    return text
 
 
 def key_of(phrase: str) -> str:
     """The normal form that articles share: ＷＨＯ and who have one, and so do 髙橋 一郎 and 高橋一郎."""
     if _ALREADY_A_KEY.fullmatch(phrase):
         return usual_kana(usual_kanji(phrase))
-    return SPARE_SPACE.sub("", " ".join(fold(usual_kanji(_repaired(phrase))).split()))
+    return SPARE_SPACE.sub("", " ".join(usual_kana(usual_kanji(_repaired(phrase)).casefold()).split()))
 
 
 def name_of(spelling: str) -> str:

@@ -12,6 +12,12 @@ type Edit = tuple[int, int, str]
 """A stretch of a text, and what takes its place."""
 
 
+class Rule(NamedTuple):
+    find: Callable[[str], list[Edit]]
+    needs: str
+    """It finds nothing in a text that has none of these characters."""
+
+
 class Rewritten(NamedTuple):
     """Character i of `text` came from `source[starts[i]:ends[i]]`."""
 
@@ -24,9 +30,9 @@ class Rewritten(NamedTuple):
         places = np.arange(len(source) + 1)
         return cls(source, places[:-1], places[1:])
 
-    def edit(self, edits: Iterable[Edit]) -> Rewritten:
+    def edit(self, edits: list[Edit]) -> Rewritten:
         """Apply edits that are in order, and neither overlap nor are empty. What is new comes from all it replaces."""
-        if not (edits := list(edits)):
+        if not edits:
             return self
         text, starts, ends = edited(self.text, edits), self.starts, self.ends
         if resized := [(start, end, len(new)) for start, end, new in edits if end - start != 1 or len(new) != 1]:

@@ -17,7 +17,8 @@ from kpe_core.text.hashing import StretchHasher, code_points, narrow
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords, PhraseList
 from kpe_core.text.mecab import Pos, context_of, pos_by_context, segment
 from kpe_core.text.names import join_names
-from kpe_core.text.normalise import SPARE_SPACE, fold, normalise
+from kpe_core.text.normalise import SPARE_SPACE, normalise
+from kpe_core.text.variants import usual_kana
 from kpe_core.text.words import Words
 
 _ARTICLES_AT_ONCE, _CHARACTERS_AT_ONCE = 64, 20_000  # more would no longer fit the CPU's caches
@@ -142,7 +143,7 @@ def _tokenise(articles: Sequence[Article], words: HouseWords) -> Tokens:
     texts, source_starts, source_ends = zip(*normal, strict=True)
     text, offsets = "\n".join(texts), [0, *accumulate(len(text) + 1 for text in texts)]
     start, end, context = segment(texts)
-    codes = code_points(text.casefold())
+    codes = code_points(lower := text.casefold())
     scripts = np.zeros(len(codes) + 1, np.uint8)  # the spare item serves as index -1 too
     scripts[:-1] = _SCRIPT[codes]
     script, before = scripts[start], scripts[start - 1]
@@ -156,7 +157,7 @@ def _tokenise(articles: Sequence[Article], words: HouseWords) -> Tokens:
     pos[(script == Script.HIRAGANA.value) & ((pos == Pos.SUFFIX.value) | (pos == Pos.ADVERBIAL_NOUN.value))] = Pos.OTHER
     pos[_MARK_JOINS[script, before, scripts[end]] & (end - start == 1)] = Pos.JOINER
     *_, start, end, pos, context = join_names(Words(text, offsets, start, end, pos, context))
-    folded, spare = _without_spare_spaces(fold(text))
+    folded, spare = _without_spare_spaces(usual_kana(lower))
     if words.keep:
         places = np.delete(np.arange(len(text)), spare)
         start, end, pos, context = keep_whole(words.keep, folded, *_less(spare, start, end), pos, context)

@@ -2,6 +2,8 @@
 
 import re
 
+from kpe_core.text.rewriting import Edit, replacing
+
 
 def _table(pairs: str) -> dict[int, int]:
     """A table for `str.translate`. In each word, the last character is the one that the others become."""
@@ -35,10 +37,11 @@ _KANJI = _table(
     "檢検 殘残 濟済 畫画 竝並 鷗鴎 𠮟叱 剝剥 頰頬 塡填 麴麹 鰺鯵 諫諌 蘆芦 篭籠 鶯鴬 噓嘘 繫繋 蟬蝉 醬醤 萊莱 "
     "蔣蒋 "
 )
-_VARIANT_KANJI = re.compile(f"[{''.join(map(chr, _KANJI))}]")
+VARIANT_KANJI = "".join(map(chr, _KANJI))
+_VARIANT_KANJI = re.compile(f"[{VARIANT_KANJI}]")
 
-DASHES = "\\-‐‒–—―−─━⁃"
-"""That are typed for ー, as NFKC leaves them, for use inside a regular expression's brackets."""
+DASHES = "-‐‒–—―−─━⁃"
+"""That are typed for ー, as NFKC leaves them. The hyphen is first, so they can open a pattern's brackets."""
 _KANA = _table("ヶケ ヵカ ヰイ ヱエ ゐい ゑえ")
 _VARIANT_KANA = re.compile(
     rf"""[{DASHES}ケヶヵヰヱゐゑ](?:
@@ -50,13 +53,17 @@ _VARIANT_KANA = re.compile(
 )
 
 
-def usual_kanji(text: str) -> str:
-    """Write 髙 as 高, and so on, one for one."""
-    return _VARIANT_KANJI.sub(lambda match: match[0].translate(_KANJI), text)
+def variant_kanji(text: str) -> list[Edit]:
+    """Write 髙 as 高, and so on."""
+    return replacing(_VARIANT_KANJI, lambda match: usual_kanji(match[0]), text)
+
+
+def usual_kanji(phrase: str) -> str:
+    return phrase.translate(_KANJI)
 
 
 def usual_kana(folded: str) -> str:
-    """Write ヶ as ケ, a dash after katakana as ー, and so on, one for one."""
+    """Write ヶ as ケ, a dash after katakana as ー, and so on, one for one. MeCab reads the text before this."""
     return _VARIANT_KANA.sub(_usual_kana, folded)
 
 
