@@ -161,15 +161,3 @@ def _other_date(record: Lookup) -> datetime | None:
     if name.lower() == "published":  # which may be a flag
         return parse_time(value) if isinstance(value, str) and len(value) > 1 else None
     return _time(name, value)
-
-
-def parse_record(value: bytes | None, received_at: datetime) -> Article:
-    from kpe_core.reading import messages
-
-    return messages.parse_record(value, received_at)
-
-
-def record_id(value: bytes | None) -> str | None:
-    from kpe_core.reading.json_text import parse_json
-
-    return id_of(parse_json((value or b"").decode(errors="replace")).fields)

@@ -56,7 +56,8 @@ def demo(
     window |= {name: limit for name, limit in _NO_LIMITS.items() if source(name) == ParameterSource.DEFAULT}
     with EmbeddedBroker() as broker:
         cluster, store = settings.Cluster(broker.address), EmbeddedStore()
-        worker = Worker(WorkerSettings(cluster, http, http_token, model_path, words, LinkSettings(**window)), store)
+        linking, field_map = LinkSettings(**window), options.chosen_map()
+        worker = Worker(WorkerSettings(cluster, http, http_token, model_path, words, linking, field_map), store)
 
         async def show(url: str) -> None:
             stopped = threading.Event()

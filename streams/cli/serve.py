@@ -12,6 +12,7 @@ from streams.cli import options
 @settings.cluster
 @settings.redis
 @settings.http
+@options.field_map
 @options.model
 @options.house_words
 @options.window
@@ -48,5 +49,7 @@ def serve(
     logs.configure(log_level)
     words = HouseWords.read(keep_words, block_words)
     linking = LinkSettings(window_articles=window_articles, window_days=window_days)
-    chosen = WorkerSettings(cluster, http, http_token, model_path, words, linking, session_timeout)
+    chosen = WorkerSettings(
+        cluster, http, http_token, model_path, words, linking, options.chosen_map(), session_timeout
+    )
     Worker(chosen, RedisStore(redis_url, cluster.prefix)).run()

@@ -14,7 +14,7 @@ from streams.cli.output import write_events
 @click.option("--idle-exit", type=click.FloatRange(min=0), metavar="SECONDS", help="Stop after this long with none.")
 @settings.cluster
 def tail(from_beginning: bool, idle_exit: float | None, cluster: settings.Cluster) -> None:
-    """Print the keyphrase, related and story events as they are published, until Ctrl-C."""
+    """Print the events as they are published, until Ctrl-C."""
     from streams.service import clients
 
     idle_since = None

@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from kpe_core.article import RefusedError
-from kpe_core.reading.record import record_id
-from streams.service.analyser_process import AnalyserProcess
-from streams.service.dead_letters import DeadLetter
+from streams.service.analyser_process import Analysed, AnalyserProcess
+from streams.service.dead_letters import DeadLetter, Refused
 from streams.service.kafka import Message, Sender
 from streams.service.metrics import Metrics
 from streams.service.timestamps import with_times
 from streams.settings import Cluster
 
-_OVERSIZED = RefusedError("too_large", "the analysed article is over the log topic's max.message.bytes")
+_OVERSIZED = "the analysed article is over the log topic's max.message.bytes"
 
 
 class Analysing:
@@ -31,13 +29,17 @@ class Analysing:
         # Kept only if all goes well: one that has failed may be broken for good.
         sender, self._sender = self._sender or Sender(self._cluster), None
 
-        offsets = sender.offer([each for own in results for each in own if isinstance(each, Message)])
+        offsets = sender.offer([each.message for own in results for each in own if isinstance(each, Analysed)])
         fitted = (offset is not None for offset in offsets)
         letters = []
         for record, own in zip(records, results, strict=True):
-            refusals = [each for each in own if isinstance(each, RefusedError) or not next(fitted)]
-            if refusals:
-                letters.append(DeadLetter.of(record, _summary(refusals), record_id(record.value)))
+            refused = [
+                each if isinstance(each, Refused) else Refused("too_large", _OVERSIZED, each.article_id)
+                for each in own
+                if isinstance(each, Refused) or not next(fitted)
+            ]
+            if refused:
+                letters.append(DeadLetter.of_articles(record, refused))
         if letters:
             offered = zip(letters, sender.offer([letter.to_message(self._cluster) for letter in letters]), strict=True)
             sender.send([letter.without_bytes().to_message(self._cluster) for letter, at in offered if at is None])
@@ -45,18 +47,10 @@ class Analysing:
         self.written = max((offset + 1 for offset in offsets if offset is not None), default=self.written)
 
         self._metrics.finished("analyse", len(records))
-        for letter in letters:
+        for letter in (each for whole in letters for each in whole.by_article()):
             letter.log()
             self._metrics.refused(letter.reason)
 
     def close(self) -> None:
         self._sender = None
         self.analyser.close()
-
-
-def _summary(refusals: Sequence[Message | RefusedError]) -> RefusedError:
-    """One refusal for a record, however many of its articles were refused. A message was too large for the log."""
-    first = refusals[0] if isinstance(refusals[0], RefusedError) else _OVERSIZED
-    if len(refusals) == 1:
-        return first
-    return RefusedError(first.reason, f"{first.message}; and {len(refusals) - 1:,} more of the record's articles")

@@ -8,10 +8,10 @@ from typing import Self
 import msgspec
 import structlog
 from confluent_kafka import OFFSET_BEGINNING, TopicPartition
+from msgspec.structs import asdict, replace
 
 from kpe_core.article import RefusedError
 from streams.service.kafka import Group, Message, Sender
-from streams.service.records import cloud_headers
 from streams.service.timestamps import TIMESTAMP_HEADER, sent_at
 from streams.service.topics import DEAD_LETTERS, REPLAYS, Topics
 from streams.settings import Cluster
@@ -28,10 +28,19 @@ class Origin(msgspec.Struct, frozen=True):
     timestamp: int
 
 
+class Refused(msgspec.Struct, frozen=True):
+    """Why one article was refused."""
+
+    reason: str
+    message: str
+    article_id: str | None
+
+
 class DeadLetter(msgspec.Struct, tag="dead_letter"):
     """A refused record. `reason` is a stable code. `key`, `value` and the headers' values are its bytes, in base64.
 
     `truncated` says that those were too large for the dead-letter topic, and can be had only from `origin`.
+    `also_refused` has the record's other refused articles, if it held several.
     """
 
     reason: str
@@ -43,17 +52,30 @@ class DeadLetter(msgspec.Struct, tag="dead_letter"):
     value: bytes | None
     headers: list[tuple[str, bytes | None]]
     truncated: bool = False
+    also_refused: list[Refused] = []
 
     @classmethod
     def of(cls, record: Message, refusal: RefusedError, article_id: str | None) -> Self:
-        origin = Origin(record.topic, record.partition, record.offset, record.timestamp)
-        cause = refusal.reason, refusal.message, article_id, datetime.now(UTC)
-        return cls(*cause, origin, record.key, record.value, list(record.headers))
+        return cls.of_articles(record, [Refused(refusal.reason, refusal.message, article_id)])
+
+    @classmethod
+    def of_articles(cls, record: Message, refused: list[Refused]) -> Self:
+        """One letter, so that the record's bytes are kept and replayed once."""
+        origin, first = Origin(record.topic, record.partition, record.offset, record.timestamp), refused[0]
+        cause = first.reason, first.message, first.article_id, datetime.now(UTC)
+        return cls(*cause, origin, record.key, record.value, list(record.headers), also_refused=refused[1:])
+
+    def by_article(self) -> Iterator[Self]:
+        """A letter for each refused article."""
+        yield (alone := replace(self, also_refused=[]))
+        yield from (replace(alone, **asdict(each)) for each in self.also_refused)
 
     def without_bytes(self) -> Self:
-        return msgspec.structs.replace(self, key=None, value=None, headers=[], truncated=True)
+        return replace(self, key=None, value=None, headers=[], truncated=True, also_refused=self.also_refused[:20])
 
     def to_message(self, cluster: Cluster) -> Message:
+        from streams.service.records import cloud_headers  # It brings numpy, which reading letters does not need.
+
         origin = self.origin
         headers = cloud_headers(cluster, "dead_letter", f"{origin.topic}-{origin.partition}", origin.offset)
         return Message(cluster.name(DEAD_LETTERS), self.key, msgspec.json.encode(self), headers)
@@ -81,9 +103,11 @@ class DeadLetters:
         self._cluster = cluster
 
     def read(self, *, replayed_too: bool = False) -> Iterator[DeadLetter]:
+        """A letter for each refused article."""
         with closing(Group(self._cluster, "replay")) as group:
             for _, letters in self._batches(group, replayed_too):
-                yield from letters
+                for letter in letters:
+                    yield from letter.by_article()
 
     def replay(self) -> Iterator[DeadLetter]:
         """Send each waiting record to where it came from. One that is refused again takes its old letter's place."""

@@ -28,19 +28,18 @@ class Housekeeping:
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster, self._topics = cluster, Topics(cluster)
-        self._denied: set[str] = set()
+        self._failing: set[str] = set()
 
     def run(self) -> None:
-        """One round. What fails is left to the next, and a missing right is logged once."""
+        """One round. A job that fails is logged once, and tried again in the next."""
         for job in self.trim_input, self.restore_compaction, self.roll_quiet_topics:
             try:
                 job()
-            except KafkaUnavailableError:
-                return
-            except KafkaSettingError as error:
-                if job.__name__ not in self._denied:
-                    self._denied.add(job.__name__)
-                    log.warning("housekeeping is not allowed", job=job.__name__, cause=str(error))
+                self._failing.discard(job.__name__)
+            except (KafkaUnavailableError, KafkaSettingError) as error:
+                if job.__name__ not in self._failing:
+                    log.warning("housekeeping failed", job=job.__name__, cause=str(error))
+                self._failing.add(job.__name__)
 
     def trim_input(self) -> None:
         """Delete the input that is both analysed and a week old, unless the operator chose another retention."""

@@ -20,6 +20,7 @@ from kpe_core.linking.linker import Linker
 from kpe_core.linking.reader import Reader
 from kpe_core.linking.settings import LinkSettings
 from kpe_core.model.folder import Model
+from kpe_core.reading.mapping import FieldMap
 from kpe_core.text.house_words import HouseWords
 from streams.service.agents import FATAL, RETRY, Agent, AnalyseAgent, LinkAgent
 from streams.service.analyser_process import AnalyserProcess
@@ -56,6 +57,7 @@ class WorkerSettings:
     model_path: Path | None
     words: HouseWords
     linking: LinkSettings
+    field_map: FieldMap
     session_timeout: float = 10
 
 
@@ -147,7 +149,8 @@ class Worker:
     async def _run_agents(self, topic_ids: dict[str, str]) -> None:
         """Until Faust crashes or a topic is replaced. Both are met by starting again from what is committed."""
         settings, cluster, embedded = self._settings, self._settings.cluster, self._topics.embedded
-        analyser, watermark = AnalyserProcess(cluster, settings.model_path, settings.words), Watermark(cluster)
+        analyser = AnalyserProcess(cluster, settings.model_path, settings.words, settings.field_map)
+        watermark = Watermark(cluster)
         load = partial(Linker, self._model, self._store, settings.linking, settings.words)
         linking = Linking(cluster, topic_ids[LOG], self._store, load, self._metrics, watermark.read_until)
         common = cluster, self.health, settings.session_timeout, embedded

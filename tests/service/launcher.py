@@ -1,7 +1,7 @@
 """`kpe`, perhaps with a fault patched in. The analyser's process imports this too, and so gets the same.
 
-FAULT is empty, `poison`, or `SIGNAL before|after N MODULE:CLASS.METHOD`: the process sends itself that signal at
-the Nth call that has work to do.
+FAULT is empty, `poison`, `hang`, or `SIGNAL before|after N MODULE:CLASS.METHOD`: the process sends itself that signal
+at the Nth call that has work to do.
 """
 
 import os
@@ -37,6 +37,13 @@ def poison():
     Analyser.from_tokens, Linker.apply = analysing, linking
 
 
+def hang():
+    """The linker never returns from publishing an event."""
+    from streams.service.kafka import FencedSender
+
+    FencedSender.send = lambda _, messages: threading.Event().wait() if messages else []
+
+
 def signal_at(name, when, number, target):
     owner, method = target.rsplit(".", 1)
     owner, calls = pkgutil.resolve_name(owner), count(1)
@@ -56,6 +63,8 @@ def signal_at(name, when, number, target):
 
 if (fault := os.environ["FAULT"]) == "poison":
     poison()
+elif fault == "hang":
+    hang()
 elif fault:
     signal_at(*fault.split())
 

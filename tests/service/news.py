@@ -12,7 +12,7 @@ import numpy as np
 from kpe_core.linking.linker import Linker
 from kpe_core.model.folder import Model
 from kpe_core.pipeline import Pipeline
-from kpe_core.reading.record import parse_record
+from kpe_core.reading.messages import parse_record
 from streams.redis_store import RedisStore
 
 KANA = "アカサタナマラキシチニミリクスツムルケセテネメレコソトノモロ"

@@ -72,6 +72,21 @@ def test_the_demo_shows_events_takes_more_and_stops_on_ctrl_c():
         assert "Traceback" not in demo.output
 
 
+def demo_window(file, **settings):
+    with Service("127.0.0.1:1", "redis://127.0.0.1:1", "kpe") as service:
+        demo = service.start(command=["demo", file], **settings)
+        wait_until(lambda: "Ctrl-C stops" in demo.output, 240)
+        return demo.metric("kpe_articles_total", outcome="published"), demo.metric("kpe_window_articles")
+
+
+def test_the_demo_honours_the_windows_settings():
+    assert demo_window(samples.PATH, window_articles=5) == (39, 5)
+
+
+def test_the_demo_keeps_every_article_of_three_years(data_dir):
+    assert demo_window(data_dir / "wikinews_2005_2007.jsonl") == (1900, 1900)
+
+
 def catch_up(service):
     """Large stories wait for a quiet spell."""
     service.settle()

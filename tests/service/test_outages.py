@@ -11,6 +11,7 @@ import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
+from streams.service.health import Health
 from streams.service.kafka import (
     MAX_MESSAGE_BYTES,
     FencedSender,
@@ -19,6 +20,7 @@ from streams.service.kafka import (
     KafkaUnavailableError,
     Message,
 )
+from streams.service.metrics import Metrics
 from streams.service.topics import Topics
 from streams.settings import Cluster
 from tests.servers import Kafka, Redis, wait_until
@@ -191,6 +193,26 @@ def test_a_worker_starts_without_waiting_for_a_dead_linkers_transaction_to_time_
     assert not worker.logged("not ready")
 
 
+@pytest.mark.chaos
+def test_a_linker_that_hangs_in_its_client_is_not_ready(service):
+    worker = service.start("hang")
+    service.publish(ARTICLES[:1])
+    worker.wait_unready('"link": "no progress')
+
+
+def test_a_part_that_falls_silent_is_not_ready_until_it_reports(monkeypatch):
+    health = Health(Metrics("test"))
+    health.report("kafka", None)
+    health.report("link", "loading the window")
+    health.check_for_stalls()
+    assert health.reasons.keys() == {"link"}
+    monkeypatch.setattr("streams.service.health.STALL", -1)
+    health.check_for_stalls()
+    assert health.reasons == {"kafka": "no progress for over -1 s", "link": "loading the window"}
+    health.report("kafka", None)
+    assert health.reasons.keys() == {"link"}
+
+
 @pytest.mark.parametrize("how", ["stop", pytest.param("kill", marks=pytest.mark.chaos)])
 def test_kafka_stopped_and_restarted(start, redis, prefix, how):
     kafka = start(Kafka())
@@ -207,6 +229,9 @@ def test_kafka_stopped_and_restarted(start, redis, prefix, how):
         service.publish(articles[900:])
         assert_undisturbed(service, articles)
         assert len(newcomer.logged("not ready")) == 1
+
+        kafka.process.send_signal(signal.SIGSTOP)  # Its port still accepts connections.
+        worker.wait_unready('"kafka":')
 
         kafka.kill()
         assert worker.stop() == 0

@@ -57,6 +57,22 @@ def test_bad_records_are_kept_with_their_reasons_and_replays_do_not_pile_up(serv
         assert again[:4] == (*first[:3], [*first.headers, (TIMESTAMP_HEADER, b"%d" % first.timestamp)])
 
 
+def test_a_document_of_several_articles_is_linked_but_for_those_refused_and_is_replayed_once(service):
+    def item(id_, date="Mon, 06 Jan 2025 09:00:00 +0900"):
+        text = f"<title>北浜線が運休</title><description>{BODY}</description>"
+        return f'<item><guid isPermaLink="false">{id_}</guid>{text}<pubDate>{date}</pubDate></item>'
+
+    items = item("a") + item("raises") + item("b") + item("undated", "soon")
+    mapped = {"id": "mapped", "after": {"midashi": "新空港が開港"}}
+    service.start("poison", map="title=after.midashi || title")
+    service.publish([f'<rss version="2.0"><channel>{items}</channel></rss>'.encode(), mapped])
+    service.settle()
+    assert published(service) == {"a", "b", "mapped"}
+    assert [letter["article_id"] for letter in service.json("dead-letters", "list")] == ["raises", "undated"]
+    assert len(service.records("dead-letters")) == 1
+    assert "Sent 1 record " in service.kpe("dead-letters", "replay").stderr
+
+
 def test_an_article_that_crashes_a_stage_is_refused_and_can_be_replayed(real_kafka, service):
     ids = ["first", "raises", "second", "dies", "third", "unlinkable", "last"]
     service.publish(map(article, ids))

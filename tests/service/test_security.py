@@ -2,12 +2,16 @@
 
 import json
 import socket
+import ssl
+import subprocess
+from contextlib import suppress
 
 import pytest
 from click.testing import CliRunner
 
 from streams.cli import main
 from streams.service.topics import Topics
+from streams.settings import Cluster
 from tests.servers import Kafka, Redis, free_port
 from tests.service.harness import Service
 from tests.service.news import assert_undisturbed, invent
@@ -33,7 +37,7 @@ def login(kafka, protocol, mechanism):
 
 def grant(kafka, prefix):
     """The rights that docs/operating.md lists, without that of making topics."""
-    kafka.allow("topic", f"{prefix}.", "read", "write", "describe_configs")
+    kafka.allow("topic", f"{prefix}.", "read", "write", "describe_configs", "delete")
     kafka.allow("group", f"{prefix}.", "read")
     kafka.allow("transactional_id", f"{prefix}.", "write")
 
@@ -60,6 +64,34 @@ def test_it_runs_on_secured_servers_and_topics_made_beforehand(secured, start, p
         assert worker.stop() == 0
         assert secured.password not in worker.output
         assert "s3cret" not in worker.output
+
+
+def test_a_private_authority_that_lacks_key_usage_is_trusted(tmp_path, tool):
+    """As `openssl req -x509` makes one. Python's strict checks refuse it, though Kafka's own clients do not."""
+
+    def issue(name, *options):
+        files = "-keyout", tmp_path / f"{name}.key", "-out", tmp_path / f"{name}.pem"
+        new = "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", f"/CN={name}"
+        subprocess.run([tool("openssl"), *new, *files, *options], check=True, capture_output=True)
+        return tmp_path / f"{name}.pem", tmp_path / f"{name}.key"
+
+    authority, key = issue("authority")
+    server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    server.load_cert_chain(*issue("broker", "-CA", authority, "-CAkey", key, "-addext", "subjectAltName=DNS:broker"))
+
+    def shake_hands(client, host):
+        up, down = ssl.MemoryBIO(), ssl.MemoryBIO()
+        ends = client.wrap_bio(down, up, server_hostname=host), server.wrap_bio(up, down, server_side=True)
+        for end in ends:
+            with suppress(ssl.SSLWantReadError):
+                end.do_handshake()
+        ends[0].do_handshake()
+
+    ours = Cluster(kafka_ca=str(authority)).ssl_context()
+    shake_hands(ours, "broker")
+    for context, host in (ssl.create_default_context(cafile=authority), "broker"), (ours, "other"):
+        with pytest.raises(ssl.SSLCertVerificationError):
+            shake_hands(context, host)
 
 
 def test_a_wrong_login_or_right_gets_one_line_with_the_remedy(secured, start, prefix):

@@ -125,6 +125,14 @@ def test_an_outage_is_503_and_keeps_its_details(pipeline, serve, monkeypatch):
     assert "internal" not in body["message"]
 
 
+@pytest.mark.parametrize("answers", [[False], [True, False]], ids=["before", "during"])
+def test_a_store_that_is_behind_is_503_but_pasted_text_is_still_answered(news, serve, answers):
+    address = serve(is_current=iter(answers).__next__)
+    status, body = ask(address, "/api/stories")
+    assert (status, body["error"]) == (503, "catching_up")
+    assert ask(address, "/api/extract", json.dumps({"body": TEXT, "methods": ["tfidf"]}))[0] == 200
+
+
 def test_a_slow_store_holds_up_nothing_else(pipeline, serve, monkeypatch):
     entered, released = threading.Event(), threading.Event()
 
