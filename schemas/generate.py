@@ -22,7 +22,7 @@ FOLDER = Path(__file__).parent
 class ArticleRecord(msgspec.Struct):
     """An article in kpe's own form. It needs a title or a body, unless it is a withdrawal.
 
-    kpe takes more than this: IPTC ninjs, and other ways to write a time. docs/input.md has them all.
+    kpe takes more than this: IPTC ninjs, XML feeds, other names and ways to write a time. See docs/input.md.
     """
 
     id: str | int
@@ -30,6 +30,7 @@ class ArticleRecord(msgspec.Struct):
     body: str | None = None
     published_at: datetime | None = None
     version: float | str | None = None
+    versioncreated: datetime | None = None
     status: Status | None = "usable"
     embargo_until: datetime | None = None
     url: str | None = None

@@ -9,6 +9,7 @@ MAX_READ = 8_000_000
 MAX_LENGTH = {"id": 512, "title": 1_000, "url": 4_096, "source": 1_000, "section": 100}
 """Ids and titles are copied into other articles' events."""
 MAX_SECTIONS = 50
+"""Of one article."""
 MAX_HTML = 1_000_000
 """Characters in one HTML field, markup included."""
 MAX_MARKUP = 100_000

@@ -13,7 +13,7 @@ from jmespath.parser import ParsedResult
 from kpe_core.article import RefusedError
 from kpe_core.reading import debezium
 from kpe_core.reading.names import Fields, is_blank, keep_all, key_of
-from kpe_core.reading.status import Publishing, is_wrapper, look_alikes, role_of
+from kpe_core.reading.status import Publishing, look_alikes, without_look_alikes
 
 FIELDS = (
     *("id", "title", "body", "published_at", "version", "versioncreated", "status", "embargo_until"),
@@ -80,49 +80,49 @@ class FieldMap:
         if not self or MAPPED in sent:
             return Mapped(sent, [])
         payload, row = debezium.payload_of(sent), debezium.row_of(sent)
-        is_deletion = debezium.is_change(payload) and payload["op"] == "d"
-        if is_deletion:  # so that `after.id` finds the row that went
-            payload = payload | {"after": payload["before"]}
-        root = payload["after"] | payload if debezium.is_change(payload) else payload
-        root = {"payload": payload} | root
-        chosen = {field: _compile(text) for field, text in self.expressions if field == "id" or not is_deletion}
+        deleted = debezium.deleted_row(payload)
+        root = {"payload": payload} | payload
+        if debezium.is_change(payload):  # For a deletion, `after.id` finds the row that went.
+            payload = payload | {"after": row if deleted is None else deleted}
+            root = payload["after"] | {"payload": payload} | payload
+        chosen = {field: _compile(text) for field, text in self.expressions if field == "id" or deleted is None}
         unmatched = [field for field in self.unmatched(root) if field in chosen]
         if (essential := chosen.keys() & {"id", "title", "body"}) and essential <= set(unmatched):
             return Mapped(sent, unmatched)
 
-        pairs = [(name, value) for name, value in _unmapped(row, root, chosen, now) if not is_blank(value)]
-        flaw = None
+        values, flaw = {}, None
         for field, (expression, _) in chosen.items():
             try:
                 if not is_blank(value := expression.search(root)):
-                    pairs.append(("headline" if field == "title" and "uri" in row else field, value))
+                    values["headline" if field == "title" and "uri" in row else field] = value
             except JMESPathError, TypeError:  # whose message would quote the value
                 flaw = RefusedError("map_mismatch", f"the expression of --map {field} cannot be applied to this record")
-        return Mapped(keep_all(pairs) | {MAPPED: True}, unmatched, flaw)
+
+        read = {field: paths for field, (_, paths) in chosen.items()}
+        text_paths = read.get("title", []) + read.get("body", [])
+        moved = {path[0] for path in text_paths if not _is_own(path[0])} | ({"headlines"} if "title" in read else set())
+        others = [pair for pair in without_look_alikes(row).items() if pair[0] not in moved]
+        above_text = dict.fromkeys(path[:depth] for path in text_paths for depth in range(1, len(path)))
+        holders = [row] if debezium.is_change(payload) else [row, *(_at(root, path) for path in above_text)]
+        publishing = _unmapped_publishing(holders, read, values, now)
+        return Mapped(keep_all([*others, *publishing, *values.items()]) | {MAPPED: True}, unmatched, flaw)
 
 
 NO_MAP = FieldMap()
 
 
-def _unmapped(
-    row: Fields, root: Fields, chosen: dict[str, tuple[ParsedResult, list[Path]]], now: datetime
-) -> Iterator[tuple[str, Any]]:
-    """The fields that the map leaves to be read as usual, with any status or embargo beside the mapped text."""
-    read = {field: paths for field, (_, paths) in chosen.items()}
-    text_paths = read.get("title", []) + read.get("body", [])
-    explained = {path[-1] for field, paths in read.items() if field in ("status", "embargo_until") for path in paths}
+def _unmapped_publishing(
+    holders: Iterable[object], read: dict[str, list[Path]], values: Fields, now: datetime
+) -> Iterator[tuple[str, object]]:
+    """Each status or embargo in the objects that hold the text, which counts unless the map has explained it."""
+    explained = {path[-1] for field in ("status", "embargo_until") for path in read.get(field, ())}
     explained |= {paths[0][-1] for paths in read.values() if len(paths) == 1 and not _is_own(paths[0][-1])}
-    moved = {path[0] for path in text_paths if not _is_own(path[0])} | ({"headlines"} if "title" in read else set())
-
-    yield from ((n, v) for n, v in row.items() if n not in moved and not role_of(n) and not is_wrapper(n, v))
-
-    above_text = dict.fromkeys(path[:depth] for path in text_paths for depth in range(1, len(path)))
-    parents = [] if "op" in root and "after" in root else [_at(root, path) for path in above_text]
-    for holder in (row, *parents):
+    for holder in holders:
         for name, role, value in look_alikes(holder) if isinstance(holder, dict) else ():
-            # A field that kpe cannot read gives way to a mapped one. One that it can read still counts.
-            is_overruled = ("embargo_until" if role == "embargo" else "status") in chosen
-            if name not in explained and (not is_overruled or Publishing({name: value}, now).is_readable()):
+            # A field that kpe cannot read gives way to a mapped value. One that it can read still counts.
+            is_overruled = ("embargo_until" if role == "embargo" else "status") in values
+            is_dropped = name in explained or (is_overruled and not Publishing({name: value}, now).is_readable())
+            if role == "date" or not is_dropped:
                 yield name, value
 
 

@@ -11,28 +11,29 @@ type Fields = dict[str, Any]
 
 BLANK = " \t\r\n\ufeff\u3000\x1a"
 """Files that were joined end to end have byte-order and end-of-file marks in the middle."""
+LONGEST_NAME = 100
+"""Characters of a name that are compared, or quoted in a refusal."""
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_A-Za-z]+")
-_LONGEST = 100
 
 
-def words_of(name: str) -> tuple[str, ...]:
-    """The words of a name, in lower case: ("pub", "status") for `pubStatus`."""
-    return _words(name[:_LONGEST])
-
-
-@lru_cache(maxsize=4096)
-def _words(name: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _WORD.findall(unicodedata.normalize("NFKC", name)))
+def words_of(name: str) -> list[str]:
+    """The words of a name, in lower case: ["pub", "status"] for `pubStatus`."""
+    return [word.lower() for word in _WORD.findall(unicodedata.normalize("NFKC", name[:LONGEST_NAME]))]
 
 
 def key_of(name: str) -> str:
     """The form in which names are compared: "pubstatus" for `pub_status`."""
+    return _key_of(name[:LONGEST_NAME])
+
+
+@lru_cache(maxsize=4096)
+def _key_of(name: str) -> str:
     return "".join(words_of(name))
 
 
 def is_blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
+    return value is None or (isinstance(value, str) and (not value or value.isspace()))
 
 
 def keep_all(pairs: Sequence[tuple[str, Any]]) -> Fields:
@@ -53,9 +54,9 @@ class Lookup:
     def first(self, *names: str) -> tuple[str, Any]:
         """The first of these that the record has: its name as sent, and its value, which is None if there is none."""
         for name in names:
-            if sent := self._names.get(key_of(name)):
+            if sent := self._names.get(_key_of(name)):
                 sent = sent if is_blank(self.fields.get(name)) else name
-                return sent[:_LONGEST], self.fields[sent]
+                return sent[:LONGEST_NAME], self.fields[sent]
         return names[0], None
 
     def get(self, *names: str) -> Any:

@@ -72,7 +72,7 @@ def to_records(
             if unmatched and debezium.is_change(debezium.payload_of(piece.fields)):  # a row has all its columns
                 flaw = field_map.mismatch(unmatched, "this record")
         try:
-            if not wordpress.is_article(fields):
+            if "post_status" in debezium.row_of(piece.fields) and not wordpress.is_article(debezium.row_of(fields)):
                 continue
             fields = _respelt(fields, piece.is_row)
             article = clock.in_order(to_article(fields, now, flaw=flaw or map_flaw))

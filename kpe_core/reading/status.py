@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Literal
 
 from kpe_core.article import CLOCK_TOLERANCE, RefusedError, Status
-from kpe_core.reading.names import Fields, is_blank, key_of, words_of
+from kpe_core.reading.names import LONGEST_NAME, Fields, is_blank, key_of, words_of
 from kpe_core.reading.times import parse_time, read_time
 
 type Role = Literal["status", "action", "hides", "shows", "password", "embargo", "date"]
@@ -19,7 +19,7 @@ type Role = Literal["status", "action", "hides", "shows", "password", "embargo",
 _NAMES: dict[Role, str] = {
     "embargo": r""".*(embargo|解禁|エンバーゴ).* | (hold|held|withheld|hidden|hide|private)(until|till) | notbefore
         | (release|publish|golive|scheduled?|scheduledpublish|available|visible|valid)
-          (at|on|up|from|after|for|start|date|time|datetime)(utc|gmt|jst)?
+          (at|on|up|from|after|start|date|time|datetime)(utc|gmt|jst)? | scheduledfor
         | (公開|掲載|配信)(予定|予約|開始).* | 予約(公開|投稿|配信)?(日時?|時刻)""",
     "date": r"""(published|released|pub|publication|post)(at|on|date|time)(utc|gmt|jst)? | datepublished
         | (公開|掲載|配信|投稿)(日時?|時刻)""",
@@ -28,17 +28,19 @@ _NAMES: dict[Role, str] = {
     "action": "action | op | operation | 処理区分 | 更新区分",
     "hides": r"""(is|was)?(post|article)?(draft|private|hidden|hide|del|deleted?|removed|trash(ed)?|unpublish(ed)?
           |withdrawn|withheld|retracted|killed|cancell?ed|disabled|confidential|protected|(on)?hold|scheduled
-          |(donot|no)publish)(flag|flg|at|on|date)?
+          |(donot|no)publish|taken?down)(flag|flg|at|on|date)?
+        | (publish|visible)(until|end)
         | (非公開|未公開|非表示|下書き?|削除|取り?消し?|取り?下げ|保留|(公開|掲載|配信)(終了|停止|不可|禁止))
           (済み?)?(フラグ|日時?)?""",
-    "shows": r"""(is)?(publish(ed|able)?|public|visible|active|enabled|approved)(flag|flg)?
+    "shows": r"""(is)?(publish(ed|able)?|released|public|visible|active|enabled|approved)(flag|flg)?
         | (公開|掲載|表示)(フラグ|中|済み?)?""",
     "password": "(post)?password | パスワード",
 }
 _ROLES = {role: re.compile(pattern, re.VERBOSE) for role, pattern in _NAMES.items()}
 _OF_SOMETHING_ELSE = re.compile(
     r"""\b(comments?|ping|pingback|trackback|http|response|payment|author|user|account|image|photo|video|thumbnail
-    |translation|sync|seo|index|cache|copyright|paywall|weather|match|game|traffic|address|location|geo|marital)\b
+    |translation|sync|seo|index|cache|copyright|paywall|weather|match|game|traffic|address|location|geo
+    |marital)(\ |status)
     |コメント|画像|写真|動画|翻訳|天気|運行|試合|健康""",
     re.VERBOSE,
 )
@@ -72,12 +74,12 @@ _ZONE_MISTAKE = timedelta(hours=10)
 
 def role_of(name: str) -> Role | None:
     """What a field of this name says about publishing, if anything."""
-    return _role(words_of(name))
+    return _role(name[:LONGEST_NAME])
 
 
 @lru_cache(maxsize=4096)
-def _role(words: tuple[str, ...]) -> Role | None:
-    words = tuple(word for word in words if not word.isdigit())
+def _role(name: str) -> Role | None:
+    words = [word for word in words_of(name) if not word.isdigit()]
     if not words or _OF_SOMETHING_ELSE.search(" ".join(words)):
         return None
     found = (role for role, pattern in _ROLES.items() if pattern.fullmatch("".join(words)))
@@ -172,13 +174,22 @@ class Publishing:
 def look_alikes(fields: Fields, depth: int = 3) -> Iterator[tuple[str, Role, object]]:
     """Each field's name, role and value, with those of the objects that wrap an article's own."""
     for name, value in fields.items():
-        if depth and is_wrapper(name, value):
+        if depth and _is_wrapper(name, value):
             yield from look_alikes(value, depth - 1)
         elif (role := role_of(name)) and not is_blank(value) and not _is_zero_date(value):
-            yield name[:100], role, value
+            yield name[:LONGEST_NAME], role, value
 
 
-def is_wrapper(name: str, value: object) -> bool:
+def without_look_alikes(fields: Fields, depth: int = 3) -> Fields:
+    """All that `look_alikes` does not give."""
+    return {
+        name: without_look_alikes(value, depth - 1) if depth and _is_wrapper(name, value) else value
+        for name, value in fields.items()
+        if not role_of(name)
+    }
+
+
+def _is_wrapper(name: str, value: object) -> bool:
     return isinstance(value, dict) and _WRAPPERS.fullmatch(key_of(name)) is not None
 
 

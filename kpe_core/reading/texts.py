@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from kpe_core.article import RefusedError
-from kpe_core.reading.names import Lookup, is_blank, key_of, words_of
+from kpe_core.reading.names import LONGEST_NAME, Lookup, is_blank, key_of, words_of
 
 _TITLES = ("見出し", "見出", "タイトル", "記事タイトル", "題名", "表題", "post_title", "article_title")
 _BODY = re.compile(
@@ -13,10 +13,10 @@ _BODY = re.compile(
     | (記事)?(本文|内容|テキスト)(html)?""",
     re.VERBOSE,
 )
-_SUMMARIES = ("description", "summary", "lead", "abstract", "excerpt", "リード", "概要", "要約")
+_SUMMARIES = ("description", "summary", "lead", "abstract", "excerpt", "snippet", "teaser", "リード", "概要", "要約")
 _ABOUT_THE_TEXT = re.compile(
     r"""(credit|caption|copyright|rights|licen[cs]e|terms|disclaimer|byline|author|note|notice|comment|footer|class
-    |style|format|type|length|count|size|lang|language|encoding|url|link|hash|id|font|colou?r|image|photo)s?$
+    |style|format|type|length|count|size|lang|language|encoding|url|link|hash|id|font|colou?r|image|photo|description)s?$
     |写真|画像|著作|備考|メモ|注記|文字数""",
     re.VERBOSE,
 )
@@ -57,12 +57,14 @@ def body(record: Lookup) -> Text:
     if bodies := [_named(record, name) for name in names if _BODY.fullmatch(key_of(name))]:
         return max(bodies, key=lambda text: len(text.value) if isinstance(text.value, str) else 0)
     summary = _named(record, *_SUMMARIES)
-    unread = [name for name in names if name != summary.name and _seems_a_body(name, record.fields[name])]
-    if len(unread) == 1 and words_of(unread[0])[:1] == ("body",) and record.get("uri") is not None:
+    unread = [name for name in names if key_of(name) not in _SUMMARIES and _seems_a_body(name, record.fields[name])]
+    if len(unread) == 1 and words_of(unread[0])[:1] == ["body"] and record.get("uri") is not None:
         return _named(record, unread[0])  # ninjs 1 allows any suffix
     if unread:
         remedy = "name it body, or use --map body=EXPRESSION"
-        raise RefusedError("unread_text", f"the record has no body, but {unread[0][:100]} seems to hold one; {remedy}")
+        raise RefusedError(
+            "unread_text", f"the record has no body, but {unread[0][:LONGEST_NAME]} seems to hold one; {remedy}"
+        )
     return summary if isinstance(summary.value, str) else own
 
 
@@ -99,12 +101,12 @@ def _ninjs(record: Lookup, single: str, plural: str) -> Text | None:
         for entry in entries
     ]
     for name, value in record.fields.items():
-        if (key := key_of(name)).startswith(single) and key != plural:
+        if (key := key_of(name)).startswith(single) and key != plural and not _ABOUT_THE_TEXT.search(key):
             suffix = key.removeprefix(single)
             if not suffix or _is_html(suffix) is not None:
-                choices.append((None, Text(name[:100], value, _is_html(suffix))))
-            elif single == "headline" and isinstance(value, str) and not _ABOUT_THE_TEXT.search(key):
-                choices.append((suffix, Text(name[:100], value)))  # a role, as in headline_short
+                choices.append((None, Text(name[:LONGEST_NAME], value, _is_html(suffix))))
+            elif single == "headline" and isinstance(value, str):
+                choices.append((suffix, Text(name[:LONGEST_NAME], value)))  # a role, as in headline_short
     choices = [(role, text) for role, text in choices if not is_blank(text.value)]
     choices.sort(key=lambda choice: (choice[0] != "main", bool(choice[0]), bool(choice[1].is_html)))
     return choices[0][1] if choices else None

@@ -15,7 +15,7 @@ _ARTICLES = re.compile("(post|news|article|story|stories|column|topic|blog|featu
 def is_article(fields: Fields) -> bool:
     """False for a post that is no article. A site's own post type could be anything, so an unknown one is refused."""
     kind = fields.get("post_type")
-    if not isinstance(kind, str) or "post_status" not in fields or _ARTICLES.fullmatch(kind):
+    if not isinstance(kind, str) or _ARTICLES.fullmatch(kind):
         return True
     if _NOT_ARTICLES.fullmatch(kind):
         return False

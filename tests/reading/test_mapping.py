@@ -42,8 +42,9 @@ def test_a_change_record_with_its_schema(prefix):
     assert (article.published_at, article.source) == (datetime(2027, 1, 2, 9, tzinfo=JAPAN), None)
 
 
-def test_a_deleted_row_is_withdrawn_whatever_version_it_claims():
-    [article] = read(json.dumps(change("d", before={"no": 7, "version": 0})), *COLUMNS, STAGE)
+@pytest.mark.parametrize("record", [change("d", {"no": 7, "version": 0}), {"no": 7, "version": 0, "__deleted": "true"}])
+def test_a_deleted_row_is_withdrawn_whatever_version_it_claims(record):
+    [article] = read(json.dumps(record), "id=after.no || no", *COLUMNS[1:], STAGE)
     assert (article.id, article.status, article.version) == ("7", "withheld", None)
 
 
@@ -66,6 +67,13 @@ def test_a_mapped_status_settles_fields_that_kpe_could_not_read():
     record = json.dumps({"id": 1, "title": "運休", "status": 2, "legal_status": "済"})
     assert read(record)[0].reason == "invalid_status"
     assert read(record, "status=status==`2` && 'usable' || 'withheld'")[0].status == "usable"
+
+
+def test_what_a_map_does_not_name_is_read_as_usual():
+    post = {"no": 1, "content": {"rendered": "大雨", "protected": False}, "until": None, "post_status": "publish"}
+    lines = [post, post | {"embargo": True}, post | {"post_type": "page"}]
+    article, refusal = read("\n".join(map(json.dumps, lines)), "id=no", "embargo_until=until", "status=post_status")
+    assert (article.body, refusal.reason) == ("大雨", "invalid_embargo")
 
 
 def test_an_unchanged_long_value_does_not_replace_the_body():

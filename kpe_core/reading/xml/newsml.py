@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from html import escape
 
+from lxml import etree
+
 from kpe_core.article import RefusedError
 from kpe_core.reading.names import Fields, keep_all
 from kpe_core.reading.xml.elements import (
@@ -39,13 +41,15 @@ def g2_item(item: Element) -> Iterator[Found]:
         "version": item.get("version", "1"),
         "title": _line(next(filter(text_of, headlines), None)) or _nitf_headline(content),
         **(_body([content]) if content is not None else {"body": markup_of(find(about, "description"))}),
-        "published_at": text_at(meta, "firstCreated"),
+        "published_at": text_at(meta, "firstCreated") or text_at(about, "contentCreated"),
         "versioncreated": text_at(meta, "versionCreated"),
         "pubstatus": _code(meta, "pubStatus"),
         "embargo_until": text_of(embargo),
         # An embargo with no time lasts until a later version lifts it.
         "status": "withheld" if embargo is not None and not text_of(embargo) else None,
-        "source": text_at(meta, "provider/name") or _code(meta, "provider"),
+        "source": text_at(meta, "provider/name")
+        or attribute_at(meta, "provider", "literal")
+        or _own_part(attribute_at(meta, "provider", "qcode")),
         "subjects": [text_at(subject, "name") for subject in children(about, "subject")],
     }
     is_elsewhere = content is None and (inline or find(contents, "remoteContent") is not None)
@@ -54,8 +58,11 @@ def g2_item(item: Element) -> Iterator[Found]:
 
 
 def _code(parent: Element | None, name: str) -> str | None:
-    """A concept's own part of a code such as stat:usable, or of its URI."""
-    code = attribute_at(parent, name, "qcode", "uri", "literal") or text_at(parent, name)
+    return _own_part(attribute_at(parent, name, "qcode", "uri", "literal") or text_at(parent, name))
+
+
+def _own_part(code: str | None) -> str | None:
+    """The last part of a code such as stat:usable, or of a concept's URI."""
     return code and re.split("[:/]", code.rstrip("/"))[-1]
 
 
@@ -127,6 +134,8 @@ def _body(contents: list[Element]) -> Fields:
         next((found for name in ("body.content", "body") for found in each.iter(f"{{*}}{name}")), each)
         for each in contents
     ]
+    for each in inner:
+        etree.strip_elements(each, "{*}header", "{*}body.head", with_tail=False)  # headline, byline and keywords
     if all(name_of(each) in ("inlineData", "DataContent") and not len(each) for each in inner):
         return {"body": "\n".join(filter(None, map(markup_of, inner))) or None}
     parts = [markup_of(each) if len(each) else escape(each.text or "") for each in inner]
