@@ -58,7 +58,11 @@ def _asyncapi() -> dict[str, Any]:
     channels, operations = {}, {}
     for name, (_, topic) in MESSAGES.items():
         message: dict[str, Any] = {"payload": {"$ref": f"{name}.schema.json"}}
-        if topic != ARTICLES:
+        if topic == ARTICLES:
+            message["description"] = (
+                "A record may also be RSS, Atom, a WordPress export or NewsML: see docs/formats.md."
+            )
+        else:
             message["headers"] = _headers(name)
         if topic in EVENTS.values():
             subject = "article_id" if name in ("keyphrases", "related") else f"{name}_id"

@@ -2,11 +2,13 @@
 
 import codecs
 import re
+from contextlib import suppress
 
 from kpe_core.article import RefusedError
 
 _XML = re.compile(r"\s*<(\?xml|!|[A-Za-z][\w:.-]*(\s+[\w:.-]+\s*=|>\s*<|>?\s*$))", re.ASCII)
 _DECLARED = re.compile(r"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]{1,40})""", re.ASCII)
+_JAPANESE = re.compile("[\u3040-\u9fff]")
 _MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 
@@ -27,6 +29,9 @@ def xml_codec(start: bytes, otherwise: str) -> str | None:
         return None
     if marked or not (declared := _DECLARED.match(text)):
         return marked or otherwise
+    with suppress(UnicodeError):  # A program that reads a file and sends it as UTF-8 leaves the declaration as it was.
+        if _JAPANESE.search(codecs.getincrementaldecoder("utf-8")().decode(start)):
+            return "utf-8"
     try:
         codec = codec_for(declared[1].lower().removeprefix("x-"))
         # A declaration that was readable as ASCII cannot be right about UTF-16.

@@ -17,7 +17,7 @@ _decode = json.JSONDecoder(strict=False, object_pairs_hook=keep_all).decode
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{},]|[^][{},"\s]++')
 _DEPTH = {"{": 1, "[": 1, "}": -1, "]": -1}
 # How a line of pretty-printed JSON can start, when it is no deeper than the line that opened its record.
-_GOES_ON = re.compile(r'["}\],\d]|\{\}|\{$')
+_GOES_ON = re.compile(r'["}\],\d]|\{\}')
 
 
 def parse_json(text: str, line: int = 1, item: int | None = None) -> Piece:
@@ -46,7 +46,8 @@ def split_json(lines: Iterable[tuple[int, str]]) -> Iterator[Piece]:
         if not (text := line.strip(BLANK)):
             continue
         indent, start = len(line) - len(line.lstrip(BLANK)), 0
-        if depth and indent <= opened and not _GOES_ON.match(text):
+        is_nested = text == "{" and held.endswith(("[\n", ",\n", ":\n"))
+        if depth and indent <= opened and not _GOES_ON.match(text) and not is_nested:
             yield parse_json(held, first, items)
             depth = 0
         if not depth and items is None:

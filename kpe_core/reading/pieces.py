@@ -84,7 +84,7 @@ def to_records(
             is_missing = refused.reason in ("missing_id", "missing_text", "unread_text")
             error = field_map.mismatch(unmatched, "this record") if unmatched and is_missing else refused
             message = f"item {piece.item}: {error}" if piece.item else error.message
-            yield Refusal(piece.line, error.reason, message, id_of(fields))
+            yield Refusal(piece.line, error.reason, message.encode(errors="replace").decode(), id_of(fields))
     if never_matched and not received_at:
         yield Refusal(1, *field_map.mismatch(never_matched, "any record").args)
 

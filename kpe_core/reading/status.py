@@ -6,8 +6,8 @@ A field is known by its name. It is then obeyed or refused, never ignored, and w
 import re
 import unicodedata
 from collections.abc import Iterator
-from datetime import datetime, timedelta
-from functools import lru_cache
+from datetime import UTC, datetime, timedelta
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from kpe_core.article import CLOCK_TOLERANCE, RefusedError, Status
@@ -143,8 +143,7 @@ class Publishing:
         word, flag = _word(value) if isinstance(value, str) else "", _flag(value)
         match role:
             case "status" if word == "embargoed":
-                has_end = any(role == "embargo" and parse_time(v) for _, role, v in self._found if _flag(v) is None)
-                return "usable" if has_end else "withheld"
+                return "usable" if self._has_embargo_time else "withheld"
             case "status" if word not in _STATUSES and key_of(name) == "state" and self._is_region(value):
                 return "usable"
             case "status":
@@ -153,7 +152,7 @@ class Publishing:
                 return _STATUSES.get(word, "usable")
             case "hides" if flag is None:
                 if time := parse_time(value):  # such as deleted_at. kpe cannot take an article down at a later time.
-                    return "withheld" if time <= self._now + _ZONE_MISTAKE else None
+                    return "withheld" if time <= max(self._now, datetime.now(UTC)) + _ZONE_MISTAKE else None
                 return "withheld" if _STATUSES.get(word) == "withheld" else None
             case "hides":
                 return "withheld" if flag else "usable"
@@ -167,8 +166,15 @@ class Publishing:
 
     def _is_region(self, value: object) -> bool:
         """Whether `state` is part of an address."""
-        in_address = any(key_of(name) in ("city", "country") for name in self._fields)
-        return isinstance(value, str) and (in_address or _REGION.fullmatch(value.strip()) is not None)
+        return isinstance(value, str) and (self._has_address or _REGION.fullmatch(value.strip()) is not None)
+
+    @cached_property
+    def _has_address(self) -> bool:
+        return any(key_of(name) in ("city", "country") for name in self._fields)
+
+    @cached_property
+    def _has_embargo_time(self) -> bool:
+        return any(role == "embargo" and _flag(value) is None and parse_time(value) for _, role, value in self._found)
 
 
 def look_alikes(fields: Fields, depth: int = 3) -> Iterator[tuple[str, Role, object]]:

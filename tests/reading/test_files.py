@@ -112,6 +112,11 @@ def test_a_bad_item_in_an_array_is_named_and_a_cut_array_is_noticed():
     assert "cut short" in end.message
 
 
+def test_a_pretty_record_that_is_not_closed_does_not_take_the_next():
+    one, two = (json.dumps(row, indent=1) for row in ROWS)
+    assert outcomes(f"{one[:-1]}{two}") == [(1, "invalid_json"), (7, "2")]
+
+
 def test_an_array_on_one_line_may_be_longer_than_a_record():
     assert len(read(json.dumps([{"id": n, "body": "x" * 100_000} for n in range(90)]))) == 90
 

@@ -52,6 +52,7 @@ SAVED = {
     "shift_jis": lambda text: text.replace("UTF-8", "Shift_JIS").encode("cp932"),
     "utf-16": lambda text: text.replace("UTF-8", "UTF-16").encode("utf-16"),
     "notepad": lambda text: text.replace("UTF-8", "Shift_JIS").replace("\n", "\r\n").encode("utf-8-sig"),
+    "converted": lambda text: text.replace("UTF-8", "Shift_JIS").encode(),
     "undeclared": lambda text: text.partition("\n")[2],
     "blank lines first": lambda text: f"\n \n{text}",
     "one line": lambda text: text.replace("\n", " "),
