@@ -16,9 +16,8 @@ _PARTICLES = frozenset("がはをにのともへでや")
 _AFTER_NAME = re.compile("[がはをにのともへでやら]|さん|さま|ちゃん|くん|から|[^ぁ-ゖー]|$")
 _PLAINLY_AFTER_NAME = re.compile(r"[がはを](?![ぁ-ゖ]{2})|さん|ちゃん|くん|選手|氏|\([0-9]")
 _PAST_THE_NAME = re.compile("[がを]$|を|..(?:さん|ちゃん|くん|さま)")
-_WITH_HONORIFIC = re.compile(
-    "[ぁ-ゖ]{2,4}(?<!みな)(?<!たく)(?:さん|ちゃん|くん)|[ぁ-ゖ]{2,4}(?:氏|(?<![たるのない])選手)"
-)
+_HONORIFIC = re.compile("(?<!みな|たく)(?:さん|ちゃん|くん)|氏|(?<![たるのない])選手")
+_FORMAL_NOUNS = "こと", "もの", "とき", "ため", "ところ"
 _GRAMMAR = re.compile(
     "[がをへで]|さん|さま|ちゃん|くん|たち|ら[がはをにのともへ]|から|まで|より|など|だけ|しか|こそ|に[よつとはもお]|と[しいはの]"
     "|[のは](?:なぜ|どう|いま|また|まだ|ため|よう|こと|もと|ほか)|す[るべ]|し[たてな]|され"
@@ -26,7 +25,7 @@ _GRAMMAR = re.compile(
 _NAMED_THING = re.compile(
     "銀行|信[用金組]|証券|[市町村区駅線]|鉄道|交通|バス|[病医学]院|大学|高校|[小中]学|学園|保育|幼稚|農[協園場]|牧場|商[店事会]|食品"
     "|製[菓作]|酒造|電[力機子]|工[業房]|建設|新[聞報]|放送|ホール|ホテル|公園|動物園|水族館|[会旅]館|温泉|[海街]道|大橋|食堂|書[店房]"
-    "|クリニック|グループ"
+    "|クリニック|グループ|.?[局店園館屋亭堂号丸](?![一-鿯])"
 )
 _FUNCTION_WORDS = ("助詞", "助動詞", "接尾辞", "動詞,非自立可能")
 _NOUNS = ("名詞,固有名詞", "名詞,普通名詞,一般", "名詞,普通名詞,サ変")
@@ -45,7 +44,7 @@ def hiragana_names(words: Words, start: int, body: int, stop: int) -> Iterator[N
 def _before_particle(words: Words, run: re.Match[str], start: int, body: int, stop: int) -> Iterator[Name]:
     """森川ひなの, or a name on its own: the longest stretch that every mention has, and that a particle can follow."""
     text, at = words.text, run.start()
-    if (surname := _surname_before(words, at, start)) is None:
+    if (surname := _word_before(words, at, start)) is None:
         return
     kana, leads = (run[0][:2], (surname, f"{surname} ")) if surname else (run[0][:3], ("",))
     mentions = sorted((at, at + len(lead)) for lead in leads for at in _places(text, lead + kana, start, stop))
@@ -60,45 +59,45 @@ def _before_particle(words: Words, run: re.Match[str], start: int, body: int, st
             and all(_AFTER_NAME.match(text, end) for end in ends)
             and any(_PLAINLY_AFTER_NAME.match(text, end) for end in ends)
         ):
-            if _is_given_name(words, at, at + size) if surname else _is_no_japanese(words, at, at + size):
-                pos = Pos.PERSON if surname else Pos.PROPER_NOUN
+            if pos := _kind(words, at - len(surname), at, at + size, ends):
                 yield from (Name(left, end, pos) for (left, _), end in zip(mentions, ends, strict=True))
             return
 
 
-def _surname_before(words: Words, at: int, start: int) -> str | None:
-    """The surname that leads to a place; or nothing, if a clause starts there; or None."""
+def _word_before(words: Words, at: int, start: int) -> str | None:
+    """The noun that leads to a place; or nothing, if a clause starts there; or None."""
     text = words.text
     end = at - text.endswith(" ", start, at)
     if end > start and _HEAD.match(text, end - 1):
         word = words.at(end - 1)
-        is_name = words.pos.item(word) in (Pos.PERSON, Pos.PLACE)
-        surname = text[words.start.item(word) : end]
-        if is_name or (end == at and _is_called_so(words, surname, at)):
-            return surname if surname.isalpha() else None
+        if end == at or words.pos.item(word) == Pos.PERSON:
+            noun = text[words.start.item(word) : end]
+            return noun if words.end.item(word) == end and words.pos.item(word) >= Pos.VERBAL_NOUN else None
     return None if at > start and _INSIDE_CLAUSE.match(text, at - 1) else ""
 
 
-def _is_called_so(words: Words, surname: str, at: int) -> bool:
-    """Whether a word that is no surname to MeCab stands before a given name, or before hiragana and an honorific."""
-    if words.pos.item(words.at(at)) == Pos.PERSON:
-        return True
-    text, (start, stop) = words.text, words.around(at, 1000)
-    again = text.find(surname + text[at : at + 2], at, stop)
-    places = (at, again + len(surname)) if again > start else (at,)
-    return len(surname) > 1 and any(_WITH_HONORIFIC.match(text, place) for place in places)
-
-
-def _is_given_name(words: Words, start: int, end: int) -> bool:
-    """Whether it is anything but a particle and a word of some length: 黒田|の|すごさ."""
-    first, *rest = words.within(start, end)
-    return not words.features(first).startswith("助詞") or all(words.end[at] - words.start[at] < 3 for at in rest)
+def _kind(words: Words, noun: int, start: int, end: int, ends: list[int]) -> Pos | None:
+    """What the hiragana at `start:end` names, with the noun before it. `ends` has the end of each mention."""
+    text = words.text
+    if noun == start:
+        return Pos.PROPER_NOUN if _is_no_japanese(words, start, end) else None
+    kana, (first, *rest) = text[start:end], words.within(start, end)
+    if kana[0] == "の" and len(kana) > 2 and is_word(kana[1:]) and not is_word(kana):  # 市のごみ
+        return None
+    before = words.pos.item(first - 1)
+    is_grammar = words.features(first).startswith("助詞") and any(words.end[at] - words.start[at] > 2 for at in rest)
+    has_name = before in (Pos.PERSON, Pos.PLACE) or words.pos.item(first) == Pos.PERSON
+    if (has_name and not is_grammar) or (start - noun > 1 and any(_HONORIFIC.match(text, place) for place in ends)):
+        return Pos.PERSON
+    # Both the subject and the topic: ホテルはまなみが, ホテルはまなみは.
+    is_noun = {"が", "は"} <= {text[place : place + 1] for place in ends} and not words.is_compound(noun, end)
+    return Pos.PROPER_NOUN if is_noun and start - noun > 1 and not kana.endswith(_FORMAL_NOUNS) else None
 
 
 def _is_no_japanese(words: Words, start: int, end: int) -> bool:
     """Whether MeCab could only cut it into scraps, as it does a word that it lacks."""
     parts = words.within(start, end)
-    if words.text.endswith(("こと", "もの", "とき", "ため", "ところ"), start, end):
+    if words.text.endswith(_FORMAL_NOUNS, start, end):
         return False
     if is_word(words.text[start:end]) or words.features(parts[0]).startswith(("代名詞", "連体詞", "副詞", "形容詞")):
         return False

@@ -42,6 +42,8 @@ _ADDRESS = re.compile(
 )
 _DOMAIN = re.compile(r"\.[A-Za-z]{2}")
 
+_STAMP = re.compile(r"[0-2]?[0-9]:[0-5][0-9](?:有料|会員限定)(?![^#\n])")
+
 _PICTURE = "(?:写真|画像|映像|動画|イラスト|図版?|グラフィック)"
 _ROLE = (
     f"(?:{_PICTURE}(?:提供|協力|撮影)?|撮影|提供|出典|出所|作画|取材|構成|文責?|聞き手|記事執筆"
@@ -60,21 +62,26 @@ _CREDIT_IN_BRACKETS = re.compile(
     )[)\]】>〉]""",
     re.VERBOSE,
 )
-_LINE_END = r"(?![^\n▯])"
+_LINE_END = rf"(?![^\n{MASK}])"
 _CREDIT = re.compile(
-    rf"""(?<![^\n。)\ ▯※▲△=/])(?:{_ROLE}・){{0,2}}{_ROLE}(?:\ ?[:/=]|\ by\ )[^\n。▯]{{1,40}}+{_LINE_END}
-    | (?<![^\n。)▯=])撮影・[^\n。、▯]{{1,30}}+{_LINE_END}
-    | (?:©|(?<![a-zA-Z])\([cC]\)|Copyright\ )[^\n。▯]{{1,80}}+{_LINE_END}
-    | ={_NAME}{{0,30}}(?:、{_NAME}{{0,30}}){{0,3}}(?:撮影|提供){_LINE_END}
+    rf"""(?<=[\n。)\ {MASK}※▲△=/])(?:{_ROLE}・){{0,2}}{_ROLE}(?:\ ?[:/=]|\ by\ )
+      [^\n。がをにで{MASK}]{{1,40}}+{_LINE_END}
+    | (?<![^\n。){MASK}=])撮影・[^\n。、{MASK}]{{1,30}}+{_LINE_END}
+    | (?:©|(?<![a-zA-Z])\([cC]\)|Copyright\ |(?i:presented|sponsored)\ by\ )
+      [^\n。{MASK}]{{1,80}}+{_LINE_END}
+    | ={_NAME}{{0,30}}(?:、{_NAME}{{0,30}}){{0,3}}(?<![をが])(?:撮影|提供){_LINE_END}
+    | (?<=[\n{MASK}])[^\n。、ぁ-ゖ{MASK}]{{2,20}}(?<!情報)(?:撮影|提供){_LINE_END}
     | (?:この)?{_PICTURE}(?:はすべて|は全て|はいずれも|は)イメージ(?:{_PICTURE})?(?:です)?(?![ぁ-ー{KANJI}])
     | (?:この)?{_PICTURE}[はと](?:本文|記事)[^\n。]{{0,8}}関係(?:あり|ござい)ません
-    | (?<![^\n※▯])(?:イメージ|資料){_PICTURE}(?![ぁ-ー{KANJI}])""",
+    | (?<![^\n※{MASK}])(?:イメージ|資料){_PICTURE}(?![ぁ-ー{KANJI}])""",
     re.VERBOSE,
 )
 # Where this finds nothing, neither would the above, which is ten times slower.
 _CREDIT_HINT = re.compile(
-    r"""[:/=©Cb撮メ資係(](?:
-      (?<=[:/])(?<![0-9].) | (?<==)(?=[^\n。]{0,130}+(?![^\n])) | (?<=©) | (?<=\()[cC]\) | (?<=C)opyright | (?<=\ b)y\ | (?<=撮)影・
+    r"""[:/=©Cb撮供メ資係(](?:
+      (?<=[:/])(?<![0-9].) | (?<==)(?=[^\n。]{0,130}+(?![^\n]))
+    | (?<=©) | (?<=\()[cC]\) | (?<=C)opyright | (?<=\ b)y\ | (?<=撮)影(?![^・\n])
+    | (?<=提供)(?![^\n])
     | (?<=はイメ) | (?<=イメ)ージ[写画映動図イ] | (?<=資)料[写画映動図] | (?<=関係)[あご]
     )""",
     re.VERBOSE,
@@ -92,6 +99,11 @@ def _addresses(normal: str) -> list[Edit]:
     return replacing(_ADDRESS, MASK, normal) if "@" in normal or "://" in normal or _DOMAIN.search(normal) else []
 
 
+def _stamps(normal: str) -> list[Edit]:
+    """Mask the time and the badge that a scraped headline ends with: 8:00有料#社会."""
+    return replacing(_STAMP, MASK, normal)
+
+
 def _credits_in_brackets(normal: str) -> list[Edit]:
     return replacing(_CREDIT_IN_BRACKETS, MASK, normal)
 
@@ -104,6 +116,7 @@ def _credits(normal: str) -> list[Edit]:
 MASKS = (
     Rule(_markup, "[{<"),
     Rule(_addresses, "@.:"),
+    Rule(_stamps, ":"),
     Rule(_credits_in_brackets, "([【<〈"),
-    Rule(_credits, ":/=©Cb撮メ資係("),
+    Rule(_credits, ":/=©Cb撮供メ資係("),
 )

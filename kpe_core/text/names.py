@@ -1,11 +1,9 @@
 """Names that MeCab cuts up, put together again: C++, 樋渡 誠司, 映画「風のない朝に」, はまなみ銀行."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
-
-import numpy as np
 
 from kpe_core.text.hiragana_names import hiragana_names
 from kpe_core.text.masks import MASK
@@ -31,7 +29,9 @@ _HONORIFIC = re.compile(
 _SURNAME, _GIVEN = "名詞,固有名詞,人名,姓", "名詞,固有名詞,人名,名"
 _SPACE = re.compile(rf" (?:(?<=[{KANJI}] )(?=[{KANJI}ぁ-ヺ])|(?<=[ァ-ー] )(?=[ァ-ヺ]))")
 _LAST_WORD = re.compile(rf"(?:(?<![{KANJI}])[{KANJI}]{{1,4}}|(?<![ァ-ー])[ァ-ー]{{2,7}})\Z")
-_BEFORE_HONORIFIC = re.compile(rf"(?:[{KANJI}]{{1,3}}?|[ァ-ー]{{2,9}}|[ぁ-ゖ]{{2,4}}?)(?={_HONORIFIC.pattern})")
+_GIVEN_NAME = re.compile(
+    rf"(?:[{KANJI}]{{1,3}}?|[ァ-ー]{{2,9}})(?={_HONORIFIC.pattern}|[がはを(])|[ぁ-ゖ]{{2,4}}?(?={_HONORIFIC.pattern})"
+)
 _RANK = re.compile("[准副元前](?:教授|総理|[社会市]長|知事|首相|大臣|代表|大統領|監督|議員)")
 _ROLE = re.compile(f"[{KANJI}]{{0,5}}[長員手者家士師官事裁理臣督役授]|アナ|コーチ")
 _NOUN = re.compile(f"[{KANJI}ァ-ー]")
@@ -58,12 +58,15 @@ _PREFECTURES = {
     "宮崎",
 }
 """Those that are surnames too. A headline puts one before a town."""
+_IN_NAMES = Pos.PERSON, Pos.PLACE, Pos.NUMBER
+_SUMO_RANKS = "横綱", "大関", "関脇", "小結"
 _NEARBY = 2000
 
 _QUOTED = re.compile(rf"[「『][^「」『』\n{MASK}。]{{2,40}}+[」』]")
 _WORKS = (
-    "映画 ドラマ アニメ 小説 漫画 マンガ コミック 絵本 童話 詩集 句集 歌集 画集 作 作品 作品集 絵画 新書 著書 著 新刊 曲 主題歌 "
-    "アルバム シングル 番組 舞台 演目 ミュージカル オペラ ゲーム エッセイ エッセー ドキュメンタリー 短編 長編 連載 企画展 特別展 展覧会"
+    "映画 ドラマ アニメ 小説 漫画 マンガ コミック 絵本 童話 詩集 句集 歌集 画集 作 作品 作品集 絵画 新書 著書 著 新刊 "
+    "曲 主題歌 アルバム シングル 番組 舞台 演目 ミュージカル オペラ ゲーム エッセイ エッセー ドキュメンタリー "
+    "短編 長編 連載 企画展 特別展 展覧会"
 )
 # Backwards, as a pattern can only be matched forwards from a place.
 _WORK = re.compile(f"[の、 ]?(?:{'|'.join(_WORKS[::-1].split())})")
@@ -92,43 +95,57 @@ def _signed(text: str) -> Iterator[Name]:
 def _spaced(words: Words) -> Iterator[Name]:
     """A surname, a space and a given name. Headlines part their clauses with spaces too, so it takes good evidence."""
     text = words.text
-    spaces = np.array([match.start() for match in _SPACE.finditer(text)], np.intp)
-    rights = words.start.searchsorted(spaces)
-    known = (words.pos[rights - 1] == Pos.PERSON.value) | (words.pos[rights] == Pos.PERSON.value)
-    for space, right in zip(spaces[known].tolist(), rights[known].tolist(), strict=True):
-        if _RANK.match(text, space + 1):
-            continue
-        start, end = words.start.item(right - 1), words.end.item(right)
-        is_surname, is_given = words.features(right - 1).startswith(_SURNAME), words.features(right).startswith(_GIVEN)
-        if is_surname and is_given and not _HONORIFIC.match(text, end):
-            # Not 大関 豊昇竜, 国枝 金メダル or 石川 小松.
-            runs_on = _NOUN.match(text, end) and (end - space == 2 or not _ROLE.match(text, end))
-            if not runs_on and not (text[start:space] in _PREFECTURES and not _PARTICLE.match(text, end)):
-                yield Name(start, end, Pos.PERSON)
-        elif given := _BEFORE_HONORIFIC.match(text, space + 1):
-            if not is_surname:
-                surname = _LAST_WORD.search(text, max(space - 8, 0), space)
-                if not surname or not _may_be_surname(words, surname):
-                    continue
-                start = surname.start()
-            elif words.features(right).startswith(_SURNAME) or words.pos.item(right) == Pos.PLACE:
-                continue
-            # One half that the dictionary lacks may be anything, unless the pair comes again.
-            name = text[start : given.end()]
-            is_plain = (is_given or (is_surname and not is_word(given[0]))) and not _KATAKANA.search(name)
-            if is_plain or text.count(name, *words.around(start, _NEARBY)) > 1:
-                yield Name(start, given.end(), Pos.PERSON)
+    spaces = [match.start() for match in _SPACE.finditer(text)]
+    joints = [text[space - 1 : space + 2] for space in spaces]
+    counts, rights = Counter(joints), words.start.searchsorted(spaces)
+    is_person = (words.pos[rights - 1] == Pos.PERSON.value) | (words.pos[rights] == Pos.PERSON.value)
+    for space, joint, right, has_person in zip(spaces, joints, rights.tolist(), is_person.tolist(), strict=True):
+        if (
+            (has_person or counts[joint] > 1)
+            and not _RANK.match(text, space + 1)
+            and not text.endswith(_SUMO_RANKS, 0, space)
+        ):
+            yield from _across(words, space, right)
 
 
-def _may_be_surname(words: Words, surname: re.Match[str]) -> bool:
+def _across(words: Words, space: int, right: int) -> Iterator[Name]:
+    """The name, if any, across the space before the word `right`."""
+    text, start, end = words.text, words.start.item(right - 1), words.end.item(right)
+    is_surname, is_given = words.features(right - 1).startswith(_SURNAME), words.features(right).startswith(_GIVEN)
+    if is_surname and is_given and not _HONORIFIC.match(text, end):
+        if words.within(end, end + 1) and words.features(right + 1).startswith(_GIVEN):  # 凛|太朗
+            end = words.end.item(right + 1)
+        # Not 国枝 金メダル or 石川 小松.
+        runs_on = _NOUN.match(text, end) and (end - space == 2 or not _ROLE.match(text, end))
+        if not runs_on and not (text[start:space] in _PREFECTURES and not _PARTICLE.match(text, end)):
+            yield Name(start, end, Pos.PERSON)
+        return
+    if not (given := _GIVEN_NAME.match(text, space + 1)):
+        return
+    if not is_surname:
+        if not (surname := _LAST_WORD.search(text, max(space - 8, 0), space)) or not _may_be_name(words, surname):
+            return
+        start = surname.start()
+    is_place = Pos.PLACE in (words.pos.item(right - 1), words.pos.item(right)) and not is_given
+    is_other_name = is_place or (is_surname and words.features(right).startswith(_SURNAME))
+    if is_other_name and not _KATAKANA.search(text, space - 1, space + 2):  # 東京 港区, 黒田 早瀬氏を批判
+        return
+    # A half that the dictionary lacks may be anything, so it takes an honorific, or else another mention.
+    name, is_titled = text[start : given.end()], _HONORIFIC.match(text, given.end())
+    is_plain = is_titled and (is_given or (is_surname and not is_word(given[0]))) and not _KATAKANA.search(name)
+    if is_plain or ((is_titled or _may_be_name(words, given)) and text.count(name, *words.around(start, _NEARBY)) > 1):
+        yield Name(start, given.end(), Pos.PERSON)
+
+
+def _may_be_name(words: Words, half: re.Match[str]) -> bool:
     """Whether it is a name or no word at all: not 母 or 死去."""
-    if _HONORIFIC.search(surname[0]):
+    if _HONORIFIC.search(half[0]):
         return False
-    parts = words.within(*surname.span())
+    parts = words.within(*half.span())
     if len(parts) == 1:
-        return words.pos.item(parts[0]) >= Pos.PLACE or not is_word(surname[0])
+        return words.pos.item(parts[0]) in _IN_NAMES or not is_word(half[0])
     return all(
-        words.end.item(part) - words.start.item(part) == 1 or words.pos.item(part) >= Pos.PLACE for part in parts
+        words.end.item(part) - words.start.item(part) == 1 or words.pos.item(part) in _IN_NAMES for part in parts
     )
 
 

@@ -28,7 +28,7 @@ SPARE_SPACE = re.compile(f" (?:(?<=[{_JAPANESE} ] ) *+| *+(?=[{_JAPANESE}]))")
 """Spaces that a key leaves out: all but one between two Latin words."""
 _SPACED_NAME = re.compile(f"[{KANJI}ケヶノ]{{1,4}} [{_JAPANESE}]{{1,10}}")
 _DOUBLE_HYPHEN = re.compile("(?<=[ァ-ー])=(?=[ァ-ー])")
-_RULES = (*MASKS, Rule(readings, "([《〈〔"), Rule(long_vowels, DASHES), Rule(variant_kanji, VARIANT_KANJI))
+_RULES = (*MASKS, Rule(readings, "([《〈〔【"), Rule(long_vowels, f"{DASHES}一"), Rule(variant_kanji, VARIANT_KANJI))
 _NEEDED = re.compile(f"[{re.escape(''.join(rule.needs for rule in _RULES))}]")
 _ALREADY_A_KEY = re.compile("[0-9a-zぁ-わをんァ-ワヲ-ヴー・一-鿯]*")
 

@@ -18,14 +18,16 @@ _ENTITY = re.compile(
     r"|(?P<bare>amp|nbsp|quot|[lg]t|#[0-9]{2,7})(?![a-zA-Z0-9=]))"
 )
 _READING = re.compile(
-    rf"""[(\[《〈〔](?:
-      (?<=[{KANJI}ぁ-ヺ].) [ぁ-ゖ][ぁ-ゖー・ ]{{0,30}}+ [)\]》〉〕]
+    rf"""[(\[《〈〔【](?:
+      (?<=[{KANJI}ぁ-ヺ][^【]) [ぁ-ゖ][ぁ-ゖー・ ]{{0,30}}+ [)\]》〉〕]
       # Katakana in brackets is mostly another name for the thing. It is a reading inside a short name: 李(イ)大統領.
     | (?<=[{KANJI}].)(?<![{KANJI}]{{5}}.) [ァ-ヺ][ァ-ー= ]{{0,20}}+ [)\]》〉〕] (?=[{KANJI}])
+    | (?<=[{KANJI}]【) [ぁ-ゖ]{{2,12}}+ 】 (?=[{KANJI}])
+    | (?P<age>(?<=[{KANJI}ぁ-ヺ]\() [ぁ-ゖ][ぁ-ゖー・ ]{{2,30}}+ [、,=] (?=[0-9]{{1,3}}歳?\)))
     )""",
     re.VERBOSE,
 )
-_DASH = re.compile(rf"[{DASHES}](?<=[ァ-ヲヴ].)(?![{DASHES}a-zA-Z0-9])")
+_DASH = re.compile(rf"[{DASHES}一](?<=[ァ-ヲヴ].)(?![{DASHES}a-zA-Z0-9])(?!(?<=一)(?:[^ァ-ヺ]|[カケ][月所国年]|$))")
 _KATAKANA = re.compile("[ァ-ヺー]{0,16}")
 _PARTICLES = tuple("がはをのにでともへや")
 
@@ -43,8 +45,8 @@ def _decode(match: re.Match[str]) -> str:
 
 
 def readings(normal: str) -> list[Edit]:
-    """Drop the reading from 鳴海(なるみ)峠."""
-    return replacing(_READING, "", normal)
+    """Drop the reading from 鳴海(なるみ)峠, and from 誠司(せいじ、52) all but the age."""
+    return replacing(_READING, lambda match: "(" if match["age"] else "", normal)
 
 
 def long_vowels(normal: str) -> list[Edit]:
