@@ -5,8 +5,10 @@ import multiprocessing
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import Empty, Queue, ShutDown
@@ -77,6 +79,7 @@ class WorkerProcess[T, R]:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         theirs.close()
         self._replies: ReadAhead[list[R] | Exception] | None = None
+        self._sender = ThreadPoolExecutor(1)  # The pipe may be full until the process ends the chunk in hand.
         self._unanswered = 0
 
     @property
@@ -92,8 +95,8 @@ class WorkerProcess[T, R]:
     def submit(self, chunk: list[T]) -> None:
         self._replies = self._replies or ReadAhead(iter(self._pipe.recv, None))  # No thread until all have forked.
         self._unanswered += 1
-        with suppress(OSError):  # It has died, as `result` will say.
-            self._pipe.send(chunk)
+        sending = self._sender.submit(self._pipe.send, chunk)
+        sending.add_done_callback(lambda sent: sent.exception() and self.kill())  # Or `result` would wait for ever.
 
     def result(self) -> list[R]:
         """Wait for the results of the oldest chunk. It raises `ChildProcessError` if the process has died."""
@@ -114,6 +117,7 @@ class WorkerProcess[T, R]:
         atexit.unregister(self.close)
         self.kill()
         self._process.join()
+        self._sender.shutdown()
         if self._replies:
             self._replies.thread.join()
         self._pipe.close()
@@ -142,15 +146,24 @@ def ordered_map[T, R](
     """
     # At once, before any thread: a fork costs next to nothing, and the model is loaded already.
     workers = [WorkerProcess(lambda: function, "fork") for _ in range(jobs - 1 if _may_fork() else 0)]
-    starting: list[WorkerProcess[T, R]] = []
     source = ReadAhead(items, _CHUNK_ITEMS * _CHUNKS_A_WORKER)
     source.thread.join(0.01)  # A head start, or the first chunk would be short and leave the workers none.
-    pending: deque[WorkerProcess[T, R] | list[R]] = deque()
+    return _share_out(function, build, source, size, workers, jobs)
 
-    def take(*, wait: bool) -> list[T]:
-        return source.take(_CHUNK_ITEMS, _CHUNK_SIZE, size, wait=wait)
 
-    def share_out() -> None:
+def _share_out[T, R](
+    function: Mapper[T, R],
+    build: Builder[T, R],
+    source: ReadAhead[T],
+    size: Callable[[T], int],
+    workers: list[WorkerProcess[T, R]],
+    jobs: int,
+) -> Generator[list[R]]:
+    starting: list[WorkerProcess[T, R]] = []
+    pending: deque[WorkerProcess[T, R] | list[R]] = deque()  # For each chunk, who has it, or its results.
+    take, most_pending = partial(source.take, _CHUNK_ITEMS, _CHUNK_SIZE, size), 2 * _CHUNKS_A_WORKER * jobs
+
+    def keep_workers_busy() -> None:
         for worker in [each for each in starting if each.has_result]:
             worker.result()
             starting.remove(worker)
@@ -162,38 +175,28 @@ def ordered_map[T, R](
             worker.submit(take(wait=False))
             pending.append(worker)
 
-    def results() -> Iterator[list[R]]:
+    try:
         while pending or not source.ended:
-            if pending and (isinstance(pending[0], list) or pending[0].has_result or len(pending) >= most_pending):
-                chunk = []
-            else:
-                chunk = take(wait=not pending)
-            if chunk:
-                while source.waiting and len(workers) + len(starting) < jobs - 1:  # None for a trickle.
+            head_is_done = pending and (isinstance(pending[0], list) or pending[0].has_result)
+            if not head_is_done and len(pending) < most_pending and (chunk := take(wait=not pending)):
+                while source.waiting and len(workers) + len(starting) < jobs - 1:  # None starts for a trickle.
                     starting.append(WorkerProcess(build))
                     starting[-1].submit([])
                 pending.append(own := list[R]())
-                share_out()
+                keep_workers_busy()
                 own += function(chunk)
             elif pending:
                 head = pending.popleft()
-                done = head if isinstance(head, list) else head.result()
-                share_out()
-                yield done
-
-    def closing_workers() -> Generator[list[R]]:
-        try:
-            yield from results()
-        except ChildProcessError as error:
-            raise OSError(f"{error}, perhaps for lack of memory; try --jobs 1") from None
-        finally:
-            for worker in workers + starting:
-                worker.close()
-        if source.error:
-            raise source.error
-
-    most_pending = 2 * _CHUNKS_A_WORKER * jobs
-    return closing_workers()
+                results = head if isinstance(head, list) else head.result()
+                keep_workers_busy()
+                yield results
+    except ChildProcessError as error:
+        raise OSError(f"{error}, perhaps for lack of memory; try --jobs 1") from None
+    finally:
+        for worker in workers + starting:
+            worker.close()
+    if source.error:
+        raise source.error
 
 
 def _may_fork() -> bool:

@@ -1,6 +1,7 @@
 import itertools
 import multiprocessing
 import os
+import signal
 import threading
 import time
 from contextlib import closing
@@ -89,6 +90,15 @@ def test_an_error_in_the_input_comes_after_the_items_before_it():
     assert next(results)[0] == 9
     with pytest.raises(OSError, match="disk gone"):
         next(results)
+
+
+def test_a_worker_leaves_ctrl_c_and_sigterm_to_its_parent():
+    with closing(parallel.WorkerProcess(build)) as worker:
+        [child] = multiprocessing.active_children()
+        for name in signal.SIGINT, signal.SIGTERM:
+            os.kill(child.pid, name)
+            worker.submit([3])
+            assert worker.result() == [(9, child.pid)]
 
 
 def test_a_dead_worker_is_an_error_and_not_a_hang():
