@@ -6,7 +6,7 @@ MAX_RECORD_BYTES = 990_000
 """Of a record on its way to Kafka. With its key and headers, it fits the default limit of 1 MB."""
 MAX_READ = 8_000_000
 """Of a record before it is parsed. It is roomier, as a file may spend six bytes on a character."""
-MAX_LENGTH = {"id": 512, "title": 1_000, "url": 4_096, "source": 1_000, "section": 100}
+MAX_LENGTH = {"id": 512, "title": 1_000, "url": 4_096, "source": 1_000, "sections": 1_000}
 """Ids and titles are copied into other articles' events."""
 MAX_SECTIONS = 50
 """Of one article."""

@@ -138,18 +138,19 @@ def _sections(record: Lookup) -> tuple[str, ...]:
     """`sections` must be right. Of subjects and categories, which kpe did not ask for, it takes what fits."""
     own = record.get("sections")
     sent = record.get(*_SUBJECTS) if own is None else own
-    names: dict[str, None] = {}
+    names: list[str] = []
     for entry in sent if isinstance(sent, list) else [sent]:
         name = entry.get("name") if isinstance(entry, dict) and (own is None or "name" in entry) else entry
         try:
-            names[_string("each of sections", name, MAX_LENGTH["section"]).strip()] = None
+            if (name := _string("each of sections", name, MAX_READ).strip()) and name not in names:
+                if len(names) == MAX_SECTIONS:
+                    raise too_large("sections", MAX_SECTIONS, "names")
+                _string("sections", "".join([*names, name]), MAX_LENGTH["sections"])
+                names.append(name)
         except RefusedError:
             if own is not None:
                 raise
-    names.pop("", None)
-    if own is not None and len(names) > MAX_SECTIONS:
-        raise too_large("sections", MAX_SECTIONS, "names")
-    return tuple(names)[:MAX_SECTIONS]
+    return tuple(names)
 
 
 def _time(name: str, value: object) -> datetime | None:

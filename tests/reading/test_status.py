@@ -147,7 +147,9 @@ def test_sections(fields, sections):
     assert parse(fields).sections == sections
 
 
-@pytest.mark.parametrize("sections", [7, [["a"]], "x" * 101, [str(n) for n in range(51)]], ids=lambda _: "")
+@pytest.mark.parametrize(
+    "sections", [7, [["a"]], ["x" * 600, "y" * 600], [str(n) for n in range(51)]], ids=lambda _: ""
+)
 def test_wrong_sections_are_refused(sections):
     with pytest.raises(RefusedError, match="sections"):
         parse({"sections": sections})
