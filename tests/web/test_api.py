@@ -130,7 +130,7 @@ def test_a_store_that_is_behind_is_503_but_pasted_text_is_still_answered(news, s
     address = serve(is_current=iter(answers).__next__)
     status, body = ask(address, "/api/stories")
     assert (status, body["error"]) == (503, "catching_up")
-    assert ask(address, "/api/extract", json.dumps({"body": TEXT, "methods": ["tfidf"]}))[0] == 200
+    assert ask(address, "/api/extract", json.dumps({"body": TEXT, "methods": ["topicrank"]}))[0] == 200
 
 
 def test_a_slow_store_holds_up_nothing_else(pipeline, serve, monkeypatch):
