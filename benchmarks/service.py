@@ -14,7 +14,7 @@ from benchmarks.linking import recall
 from benchmarks.running import REPEATS
 from benchmarks.synthetic import Feed
 from benchmarks.worker import PACE, percentiles, pooled, running
-from kpe_core.linking.vector_index import FULL_SEGMENT
+from kpe_core.linking.retrieval.vector_index import FULL_SEGMENT
 from streams.redis_store import RedisStore
 from tests.servers import Kafka, Redis
 from tests.servers.kafka import STOCK_JAVA

@@ -86,6 +86,7 @@ class StoryPhrase(msgspec.Struct, gc=False):
     text: str
     key: str
     score: float
+    tag_id: str | None = None
 
 
 class StoryEvent(msgspec.Struct, tag="story"):

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-FORMAT = 1
+FORMAT = 2
 """The version of every packed type. Whoever stores packed bytes stores this with them."""
 
 

@@ -1,5 +1,6 @@
 """Both stages in one process, on a store in memory: the service's work without its servers."""
 
+import math
 import time
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,7 +13,7 @@ from kpe_core.linking.inputs import Input, Tick
 from kpe_core.linking.linker import Linker
 from kpe_core.linking.reader import Reader
 from kpe_core.linking.settings import DEFAULTS, LinkSettings
-from kpe_core.linking.store import MemoryStore
+from kpe_core.linking.storage.store import MemoryStore
 from kpe_core.model.folder import Model
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords
 
@@ -32,16 +33,23 @@ class Pipeline:
         return self.link(self.analyser(article))
 
     def link(self, item: Input) -> list[Event]:
-        step = self.linker.apply(item, self.linker.position, time.time())
-        self._store.commit(self.linker.take_changes())
-        return step.events
+        """The events of one input, and of any embargo that has ended."""
+        events = self._apply(item)
+        for release in self.linker.releases(time.time()):
+            events += self._apply(release)
+        return events
 
     def finish(self) -> list[Event]:
         """What the service would go on to publish once the feed fell quiet."""
-        events, linker = [], self.linker
-        while linker.stats().stale or linker.window.overdue(at_rest=True) or linker.wants_tick(time.time()):
+        events = []
+        while self.linker.wants_tick(math.inf) or self.linker.releases(time.time()):
             events += self.link(Tick())
         return events
+
+    def _apply(self, item: Input) -> list[Event]:
+        step = self.linker.apply(item, self.linker.position, time.time())
+        self._store.commit(self.linker.take_changes())
+        return step.events
 
 
 class Linked(NamedTuple):

@@ -1,14 +1,15 @@
-"""The window's state in Redis, changed by one writer at a time and one whole batch at a time.
+"""The linker's state in Redis, changed by one writer at a time and one whole batch at a time.
 
-    PREFIX:meta         a hash: the format version, and the writer's token with its count of commits
+    PREFIX:meta         a hash: the format version, Kafka's cluster id, and the writer's token and count of commits
     PREFIX:table:NAME   a hash of packed rows
-    PREFIX:postings     every index in one sorted set, ordered by its members' bytes: index, time, id
+    PREFIX:index        every index in one sorted set, ordered by its members' bytes: index, time, id
 
 One set takes a batch's postings in one command, where a set for each phrase would need one each.
 """
 
 import re
 import secrets
+import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import blake2b
@@ -20,20 +21,25 @@ import zstandard
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from kpe_core.linking.store import Changes, Posting, Table
+from kpe_core.linking.storage import format1
+from kpe_core.linking.storage.store import END_OF_TIME, Changes, Posting, Table
 from kpe_core.packing import FORMAT, pack, unpack
 
 type Write = tuple[str, str, Sequence[str | bytes]]
 """A command, its key and its arguments."""
 
-COMPRESS_FROM = 2560
-"""Bytes. Rows this long are mostly text; shorter ones are mostly hashes, and must load quickly."""
+COMPRESS_FROM = 200
+"""Bytes. Shorter rows only grow."""
 INDEX_BYTES, TIME_BYTES = 8, 5
 
 CLAIM = """
 local format = redis.call('HGET', KEYS[1], 'format') or ARGV[1]
-if format == ARGV[1] then redis.call('HSET', KEYS[1], 'format', format, 'token', ARGV[2]) end
-return format
+local cluster = redis.call('HGET', KEYS[1], 'cluster') or ARGV[3]
+if (tonumber(format) or math.huge) <= tonumber(ARGV[1]) and (cluster == ARGV[3] or ARGV[3] == '') then
+    redis.call('HSET', KEYS[1], 'format', ARGV[1], 'token', ARGV[2])
+    if cluster ~= '' then redis.call('HSET', KEYS[1], 'cluster', cluster) end
+end
+return {format, cluster}
 """
 
 # Redis never undoes half a script, so all that can fail comes before the first write. That includes lack of
@@ -84,10 +90,11 @@ class RedisStore:
         if not re.fullmatch(r"[\w.-]+", prefix, re.ASCII):  # Without a colon, no prefix's keys can be another's.
             raise StoreSettingError(f"the prefix {prefix!r} may hold only letters, digits, '.', '_' and '-'")
         self._redis, self.address = _client(url)
-        self._prefix, self._meta, self._postings = prefix, f"{prefix}:meta", f"{prefix}:postings"
+        self._prefix, self._meta, self._postings = prefix, f"{prefix}:meta", f"{prefix}:index"
         self._commit = self._redis.register_script(COMMIT)
         self._compressor = zstandard.ZstdCompressor(level=1)
         self._writer, self._commits = "nobody", 0
+        self._cluster_id = b""
 
     def get[T](self, table: Table[T], keys: Sequence[str]) -> list[T | None]:
         rows = self._read("HMGET", self._key(table), *keys) if keys else []
@@ -99,15 +106,24 @@ class RedisStore:
             cursor, rows = self._read("HSCAN", self._key(table), cursor or 0, "COUNT", 1000)
             yield from (_row(row, table) for row in rows.values())
 
-    def newest(self, index_name: str, offset: int, limit: int) -> list[str]:
-        first = b"[" + _index(index_name)
-        last = first + b"\xff" * TIME_BYTES
+    def newest(self, index_name: str, offset: int, limit: int, until: int = END_OF_TIME) -> list[tuple[int, str]]:
+        first, last = _range(index_name, -END_OF_TIME, until)
         members = self._read("ZREVRANGEBYLEX", self._postings, last, first, "LIMIT", offset, limit)
-        return [member[INDEX_BYTES + TIME_BYTES :].decode() for member in members]
+        id_at = INDEX_BYTES + TIME_BYTES
+        return [(int.from_bytes(each[INDEX_BYTES:id_at]) - END_OF_TIME - 1, each[id_at:].decode()) for each in members]
+
+    def count(self, index_name: str, since: int, until: int) -> int:
+        return int(self._read("ZLEXCOUNT", self._postings, *_range(index_name, since, until)))
 
     def ping(self) -> None:
-        """Raise unless the state can be read."""
-        self._read("PING")
+        """Raise unless the state can be read from the primary."""
+        if self._read("INFO", "replication").get("role") == "slave":
+            with self._errors():
+                raise redis.ReadOnlyError("it is a replica")
+
+    def bind(self, cluster_id: str) -> None:
+        """Refuse from now on any state that came from another Kafka cluster."""
+        self._cluster_id = cluster_id.encode()
 
     def claim(self) -> None:
         """Become the one writer: from now on, any other's commit is refused. Claim first, and then load."""
@@ -116,7 +132,8 @@ class RedisStore:
             raise StoreSettingError(f"Redis at {self.address} may evict kpe's state: set maxmemory-policy noeviction")
         self._writer, self._commits = secrets.token_hex(8), 0
         with self._errors():
-            self._check_format(self._redis.eval(CLAIM, 1, self._meta, str(FORMAT), self._tokens[0]))
+            found: Any = self._redis.eval(CLAIM, 1, self._meta, str(FORMAT), self._tokens[0], self._cluster_id)
+        self._check_meta(*found)
 
     def check(self) -> None:
         """Raise `FencedError` if a commit would."""
@@ -126,13 +143,20 @@ class RedisStore:
         """After `StoreUnavailableError` it may or may not have happened: commit the same again, or claim anew."""
         writes: list[Write] = []
         for table, rows in changes.rows.items():
-            pairs = [part for key, row in rows.items() if row is not None for part in (key.encode(), self._pack(row))]
+            pairs = [
+                part for key, row in rows.items() if row is not None for part in (key.encode(), self._pack(table, row))
+            ]
             gone = [key for key, row in rows.items() if row is None]
             writes += ("HSET", self._key(table), pairs), ("HDEL", self._key(table), gone)
         postings = changes.postings.items()
         added = [part for posting, present in postings if present for part in (b"0", _member(posting))]
         removed = [_member(posting) for posting, present in postings if not present]
         self._write([*writes, ("ZADD", self._postings, added), ("ZREM", self._postings, removed)])
+
+    def delete_format_1(self) -> None:
+        """Free the keys that a migration has read."""
+        keys = [f"{self._prefix}:table:{name}" for name in format1.TABLE_NAMES]
+        self._read("UNLINK", f"{self._prefix}:postings", *keys)
 
     def close(self) -> None:
         self._redis.close()
@@ -145,21 +169,21 @@ class RedisStore:
     def _key(self, table: Table[Any]) -> str:
         return f"{self._prefix}:table:{table.name}"
 
-    def _pack(self, row: object) -> bytes:
+    def _pack(self, table: Table[Any], row: object) -> bytes:
         data = pack(row)
-        return self._compressor.compress(data) if len(data) >= COMPRESS_FROM else data
+        return self._compressor.compress(data) if table.compressed and len(data) >= COMPRESS_FROM else data
 
     def _read(self, *command: str | bytes | int) -> Any:
         with self._errors():
             pipeline = self._redis.pipeline(transaction=False)
-            pipeline.hget(self._meta, "format")
+            pipeline.hmget(self._meta, ["format", "cluster"])
             pipeline.pipeline_execute_command(*command)
             found, reply = pipeline.execute(raise_on_error=False)
             # Raised from here, an error is not annotated with the command, which may quote an article's id.
             for error in (found, reply):
                 if isinstance(error, Exception):
                     raise error
-        self._check_format(found)
+        self._check_meta(*found)
         return reply
 
     def _write(self, writes: list[Write]) -> None:
@@ -181,8 +205,13 @@ class RedisStore:
             lost = token.decode().startswith(self._writer)
             raise FencedError(f"Redis at {self.address} has {'lost its last writes' if lost else 'another writer'}")
 
-    def _check_format(self, found: Any) -> None:
-        if found not in (None, b"%d" % FORMAT):
+    def _check_meta(self, found: bytes | None, cluster_id: bytes | None) -> None:
+        if self._cluster_id and cluster_id and cluster_id != self._cluster_id:
+            raise StoreSettingError(
+                f"the state under {self._prefix!r} in Redis at {self.address} belongs to another Kafka cluster: use "
+                f"another KPE_PREFIX or Redis. If that cluster is gone for good, run HDEL {self._meta} cluster"
+            )
+        if found and not (found.isdigit() and int(found) <= FORMAT):
             raise StoreFormatError(
                 f"the state under {self._prefix!r} in Redis at {self.address} has format {found.decode()}, and this "
                 f"kpe reads format {FORMAT}: run the version that wrote it, or use another prefix"
@@ -195,6 +224,9 @@ class RedisStore:
         except redis.AuthenticationError:
             raise StoreSettingError(f"Redis at {self.address} refused the login: check KPE_REDIS's password") from None
         except redis.RedisError as error:
+            if isinstance(error, redis.ReadOnlyError) or "READONLY" in str(error):
+                # After a failover the address leads to the new primary, but only for a new connection.
+                self._redis.connection_pool.disconnect(inuse_connections=False)
             lasting = isinstance(error, redis.exceptions.NoPermissionError) or re.search(
                 "WRONGTYPE|CERTIFICATE_VERIFY_FAILED|DB index is out of range", str(error)
             )
@@ -208,8 +240,10 @@ def _client(url: str) -> tuple[redis.Redis, str]:
         parts = urlsplit(url)
         if "@" in parts.path + parts.query + parts.fragment and parts.scheme != "unix":
             raise ValueError  # An unescaped password, whose start would be taken for the host and port.
+        # Python's strict checks of a certificate's form refuse many private authorities. Trust is still verified.
+        tls = {"ssl_exclude_verify_flags": [ssl.VERIFY_X509_STRICT]} if parts.scheme == "rediss" else {}
         client = redis.Redis.from_url(
-            url, protocol=2, socket_connect_timeout=2, socket_timeout=10, retry=Retry(NoBackoff(), 0)
+            url, protocol=2, socket_connect_timeout=2, socket_timeout=10, retry=Retry(NoBackoff(), 0), **tls
         )
         client.connection_pool.make_connection()  # Does not connect, but rejects unknown options.
     except ValueError, TypeError, redis.RedisError:
@@ -231,4 +265,9 @@ def _index(name: str) -> bytes:
 
 def _member(posting: Posting) -> bytes:
     index_name, time, id_ = posting
-    return _index(index_name) + (time + (1 << 8 * TIME_BYTES - 1)).to_bytes(TIME_BYTES) + id_.encode()
+    return _index(index_name) + (time + END_OF_TIME + 1).to_bytes(TIME_BYTES) + id_.encode()
+
+
+def _range(index_name: str, since: int, until: int) -> tuple[bytes, bytes]:
+    """No UTF-8 has the byte FF, so it comes after every id."""
+    return b"[" + _member((index_name, since, "")), b"[" + _member((index_name, until, "")) + b"\xff"

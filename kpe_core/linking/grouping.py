@@ -1,29 +1,27 @@
 """Stories alone, for callers that want no keyphrases, lists or events."""
 
-import math
+from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import closing
+from sys import maxsize
+
+from msgspec.structs import replace
 
 from kpe_core.analysis import Document
-from kpe_core.linking.journal import Journal
-from kpe_core.linking.neighbours import Search
-from kpe_core.linking.rows import Progress
-from kpe_core.linking.settings import DEFAULTS
-from kpe_core.linking.store import MemoryStore
-from kpe_core.linking.stories import Stories
-from kpe_core.linking.window import Window
+from kpe_core.linking.linker import Linker
+from kpe_core.linking.settings import LinkSettings
+from kpe_core.linking.storage.store import MemoryStore
 from kpe_core.model.folder import Model
 
 
 def group_into_stories(documents: Iterable[Document], model: Model) -> list[list[int]]:
     """Each story as the places of its documents, which are taken in the order given and all count as distinct."""
-    journal = Journal(MemoryStore())
-    window = Window(model, journal, Progress(), DEFAULTS)
-    search = Search(window, DEFAULTS)
-    stories = Stories(window, search, journal, DEFAULTS)
-    for place, document in enumerate(documents):
-        entry = window.weigh(document, now=math.inf)
-        entry.id = str(place)
-        journal.keep_document(entry.id, document)
-        stories.place(entry, search.neighbours(entry))
-    window.vectors.close()
-    return [[int(member.id) for member in members] for members in stories.members.values()]
+    store, stories = MemoryStore(), defaultdict[str, list[int]](list)
+    with closing(Linker(model, store, LinkSettings(window_articles=maxsize, window_days=maxsize))) as linker:
+        for place, document in enumerate(documents):
+            article = replace(document.article, id=str(place), embargo_until=None)
+            linker.apply(replace(document, article=article), place, maxsize, silent=True)
+            store.commit(linker.take_changes())
+    for article_id, story_id in linker.window.story_of.items():
+        stories[story_id].append(int(article_id))
+    return list(stories.values())

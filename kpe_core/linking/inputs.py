@@ -1,75 +1,80 @@
-"""What the linker is fed besides articles. All of it passes through one ordered log, so it can be replayed."""
+"""What the linker is fed. All of it passes through one ordered log, so that any worker can take over."""
 
-from datetime import datetime
-from typing import cast
+from datetime import UTC, datetime
+from secrets import token_hex
+from typing import Literal
 
 import msgspec
 
 from kpe_core.analysis import Document
-from kpe_core.article import Status
-from kpe_core.packing import unpack
+
+type OrderName = Literal["tag", "untag", "move", "merge", "split", "rename", "link", "unlink", "block", "detach"]
+
+ORDER_FIELDS: dict[OrderName, tuple[str, ...]] = {
+    "tag": ("article_id", "phrase"),
+    "untag": ("article_id", "phrase"),
+    "move": ("article_id", "story_id"),
+    "merge": ("id", "into"),
+    "split": ("id", "alias"),
+    "rename": ("id", "name"),
+    "link": ("article_id", "other_id"),
+    "unlink": ("article_id", "other_id"),
+    "block": ("phrase",),
+    "detach": ("article_id",),
+}
 
 
-class Unlink(msgspec.Struct, tag=True, array_like=True):
-    """An editor's order that two articles never list each other. `undo` lifts it."""
+class Order(msgspec.Struct, tag=True, frozen=True, omit_defaults=True):
+    """An editor's order, with the fields that `ORDER_FIELDS` lists for it. It stands until it is undone."""
 
-    first: str
-    second: str
-    undo: bool = False
+    order: OrderName
+    article_id: str | None = None
+    other_id: str | None = None
+    story_id: str | None = None
+    phrase: str | None = None
+    id: str | None = None
+    """Of a story, a theme or a tag."""
+    into: str | None = None
+    alias: str | None = None
+    name: str | None = None
+    editor: str = ""
+    order_id: str = msgspec.field(default_factory=lambda: f"o-{token_hex(8)}")
+    at: datetime = msgspec.field(default_factory=lambda: datetime.now(UTC))
 
     @property
     def log_key(self) -> str:
-        return f"unlink {msgspec.json.encode(sorted([self.first, self.second])).decode()}"
+        return f"order {self.order_id}"
 
 
-class Detach(msgspec.Struct, tag=True, array_like=True):
-    """An editor's order that an article stays in a story of its own. `undo` lifts it."""
+class Undo(msgspec.Struct, tag=True, frozen=True):
+    """Lifts the order with this id, or every standing order that says the same as `like`."""
+
+    order_id: str | None = None
+    like: Order | None = None
+    editor: str = ""
+
+    @property
+    def log_key(self) -> str:
+        return f"undo {self.like.order_id if self.like else self.order_id}"
+
+
+class Release(msgspec.Struct, tag=True, frozen=True):
+    """A turn to end one article's embargo. The log before it holds all input that was sent up to `read_until`."""
 
     article_id: str
-    undo: bool = False
+    read_until: float
 
     @property
     def log_key(self) -> str:
-        return f"detach {self.article_id}"
+        return f"release {self.article_id}"
 
 
-class Block(msgspec.Struct, tag=True, array_like=True):
-    """An editor's order never to publish a phrase, given by its key. `undo` lifts it."""
-
-    key: str
-    undo: bool = False
-
-    @property
-    def log_key(self) -> str:
-        return f"block {self.key}"
-
-
-class Tick(msgspec.Struct, tag=True, array_like=True):
-    """A turn for work that no article prompts: ending embargoes, and letting stale articles catch up."""
+class Tick(msgspec.Struct, tag=True, frozen=True):
+    """A turn for work that no article prompts."""
 
     @property
     def log_key(self) -> str:
         return "tick"
 
 
-class Withdrawal(msgspec.Struct, tag=True, array_like=True):
-    """The linker's own form of a withdrawal, which replaces it in the log.
-
-    It has what the withdrawal took from the version that it withdrew, since that is erased from the log.
-    """
-
-    article_id: str
-    log_key: str
-    status: Status
-    number: float | None
-    created: datetime | None
-    received_at: datetime
-    secret: bool
-
-
-type Input = Document | Unlink | Detach | Block | Tick | Withdrawal
-"""A log that keeps only the last record of each `log_key` is enough to rebuild the window."""
-
-
-def unpack_input(data: bytes) -> Input:
-    return cast(Input, unpack(data, cast(type[object], Input)))
+type Input = Document | Order | Undo | Release | Tick

@@ -7,7 +7,11 @@ from dataclasses import dataclass
 class LinkSettings:
     window_articles: int = 200_000
     window_days: float = 365
-    """The window's length in article time. Articles further apart than this have no similarity."""
+    """The window's length in article time. Older articles keep only their small record in the archive."""
+    shrink_window: bool = False
+    """Whether the two limits above may be lower than those of a stored window."""
+    archive_days: float | None = None
+    """If set, the records of a story are deleted once its latest article is this much older than the feed's news."""
 
     join_similarity: float = 0.1
     """How close an article must be to a story to join it."""
@@ -21,9 +25,9 @@ class LinkSettings:
     """These four are there to measure what each part is worth."""
 
     def __post_init__(self) -> None:
-        for name in ("window_articles", "window_days", "join_similarity", "list_similarity"):
-            if not getattr(self, name) > 0:
-                raise ValueError(f"{name} must be above 0, not {getattr(self, name)}")
+        for name in ("window_articles", "window_days", "archive_days", "join_similarity", "list_similarity"):
+            if (value := getattr(self, name)) is not None and not value > 0:
+                raise ValueError(f"{name} must be above 0, not {value}")
 
 
 DEFAULTS = LinkSettings()

@@ -172,7 +172,7 @@ def _names(text: str, words: list[_Word]) -> Iterator[tuple[int, bool]]:
         if (last := ending.get(match.start())) is not None:
             first = _name_start(text, words, last)
             known = any(word.pos >= Pos.PLACE for word in words[first : last + 1])
-            if first <= last and (known or match["age"] or match["suspect"] and first < last):
+            if first <= last and (known or match["age"] or (match["suspect"] and first < last)):
                 spans[first] = last
     taken = {at for first, last in spans.items() for at in range(first, last + 1)}
     for at, word in enumerate(words):

@@ -15,7 +15,7 @@ from streams.cli.output import write_events
 from streams.cli.terminal import counted, note
 
 if TYPE_CHECKING:
-    from kpe_core.linking.store import Store
+    from kpe_core.linking.storage.store import Store
 
 _NO_LIMITS = {"window_articles": 1_000_000_000, "window_days": 365_000}
 

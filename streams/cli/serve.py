@@ -22,6 +22,10 @@ from streams.cli import options
     default=10,
     help="Seconds of silence before Kafka gives a worker's share to the others.",
 )
+@click.option("--shrink-window", is_flag=True, help="Accept limits below those of the stored window.")
+@options.setting(
+    "--archive-days", type=click.IntRange(min=1), help="Delete the records of stories older than this from the archive."
+)
 @settings.log_level
 def serve(
     cluster: settings.Cluster,
@@ -34,6 +38,8 @@ def serve(
     window_articles: int,
     window_days: int,
     session_timeout: float,
+    shrink_window: bool,
+    archive_days: int | None,
     log_level: str,
 ) -> None:
     """Run a worker and its HTTP port, until SIGTERM or Ctrl-C.
@@ -48,7 +54,9 @@ def serve(
 
     logs.configure(log_level)
     words = HouseWords.read(keep_words, block_words)
-    linking = LinkSettings(window_articles=window_articles, window_days=window_days)
+    linking = LinkSettings(
+        window_articles=window_articles, window_days=window_days, shrink_window=shrink_window, archive_days=archive_days
+    )
     chosen = WorkerSettings(
         cluster, http, http_token, model_path, words, linking, options.chosen_map(), session_timeout
     )

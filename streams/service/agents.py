@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from kpe_core.linking.loading import WindowShrinkError
 from streams.redis_store import FencedError, StoreFormatError
 from streams.service.analysing import Analysing
 from streams.service.faust_adapter import Batch, BatchApp
@@ -19,8 +20,8 @@ from streams.settings import Cluster
 
 RETRY = 1
 """Seconds between attempts at a batch."""
-FATAL = LogFormatError, StoreFormatError
-"""The worker exits on these, so that a newer one can take over."""
+FATAL = LogFormatError, StoreFormatError, WindowShrinkError
+"""The worker exits on these, so that another can take over."""
 
 
 class Agent(BatchApp):
@@ -112,8 +113,7 @@ class LinkAgent(Agent):
                 await self.off_loop(self.release)
                 raise
         self.input.acknowledge(batch)
-        rebuilding = self._writer and self._writer.rebuilding
-        return self.health.report(self.group, "rebuilding the window from the log" if rebuilding else None)
+        return self.health.report(self.group, None)
 
     def release(self) -> None:
         writer, self._writer = self._writer, None

@@ -16,7 +16,7 @@ from streams.service.topics import ARTICLES, EVENTS, LOG, Topics
 from streams.settings import Cluster
 
 if TYPE_CHECKING:
-    from kpe_core.linking.store import Store
+    from kpe_core.linking.storage.store import Store
 
 BATCH = 500, 64 << 20
 """The most records that are sent at once, and the bytes at which a batch ends."""

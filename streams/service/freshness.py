@@ -4,7 +4,7 @@ import threading
 
 from confluent_kafka import TopicPartition
 
-from kpe_core.linking.store import Store
+from kpe_core.linking.storage.store import Store
 from streams.service.kafka import Group
 from streams.service.progress import PROGRESS, Progress
 from streams.service.topics import LOG

@@ -4,7 +4,7 @@ import time
 
 import structlog
 
-from kpe_core.linking.journal import StateLostError
+from kpe_core.linking.storage.state import StateLostError
 from streams.redis_store import FencedError, StoreSettingError, StoreUnavailableError
 from streams.service.linking import ReloadError
 from streams.service.metrics import Metrics

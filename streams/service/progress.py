@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from kpe_core.linking.store import Table
+from kpe_core.linking.storage.store import Table
 from streams.service.kafka import Message
+from streams.service.records import is_bookkeeping
 
 
 class Progress(msgspec.Struct, frozen=True):
@@ -24,9 +25,13 @@ class Progress(msgspec.Struct, frozen=True):
     events: list[Message] = []
     chores: list[Message] = []
     """Records for the log, and dead letters. With `events` they are the outbox: what Kafka may not have got yet."""
+    log_has_rows: bool = False
+    """Whether the log holds a whole copy of the store, up to the outbox."""
+    topic_ids: dict[str, str] = {}
+    """Of the event topics that hold all that has been published."""
 
 
-PROGRESS = Table("outbox", Progress)
+PROGRESS, PROGRESS_OF_FORMAT_1 = Table("position", Progress, compressed=True), Table("outbox", Progress)
 
 
 class Published(NamedTuple):
@@ -39,7 +44,9 @@ class Published(NamedTuple):
 class Plan(NamedTuple):
     progress: Progress
     behind: bool
-    """Whether Kafka may hold events that the store knows nothing of, so that the log must be read in silence."""
+    """Whether Kafka may hold events that the store knows nothing of, so that it must be restored from the log."""
+    stored: tuple[int, int]
+    """The checkpoint that the store's rows are at."""
 
 
 def reconcile(stored: Progress, published: Published | None, log_id: str, log_end: int) -> Plan:
@@ -58,4 +65,11 @@ def reconcile(stored: Progress, published: Published | None, log_id: str, log_en
     # If Kafka has come this far, it has these events, and perhaps newer ones that they must not follow.
     delivered = published and published.base + published.offset >= stored.base + stored.offset
     events = [] if delivered else stored.events
-    return Plan(Progress(log_id, base, offset, known.offset, events, stored.chores), behind=known.offset > offset)
+    same_log = stored.log_id == log_id and base == stored.base
+    # Rows that were meant for another log are older than the copy that this one will get.
+    chores = [it for it in stored.chores if same_log or not (it.value and is_bookkeeping(it.value))]
+    # A Kafka that has lost the log's end has lost events too.
+    lost_events = stored.log_id == log_id and not same_log and stored.base >= known.base
+    topic_ids = dict.fromkeys(stored.topic_ids, "") if lost_events else stored.topic_ids
+    progress = Progress(log_id, base, offset, known.offset, events, chores, same_log and stored.log_has_rows, topic_ids)
+    return Plan(progress, known.offset > offset, (stored.base, stored.offset) if stored.log_id else (-1, 0))

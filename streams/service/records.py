@@ -1,24 +1,34 @@
-"""The form of kpe's records in Kafka: inputs in the log, and events as CloudEvents."""
+"""The form of kpe's records in Kafka: inputs and saved rows in the log, and events as CloudEvents."""
 
+from typing import cast
 from urllib.parse import quote
 
 import msgspec
 
+from kpe_core.analysis import Analyser
 from kpe_core.events import Event
-from kpe_core.linking.inputs import Input, unpack_input
-from kpe_core.packing import FORMAT, pack
+from kpe_core.linking.inputs import Input
+from kpe_core.linking.storage import format1
+from kpe_core.linking.storage.changelog import Saved
+from kpe_core.linking.storage.migration import upgrade_input
+from kpe_core.packing import FORMAT, pack, unpack
 from streams.service.kafka import Message
 from streams.service.topics import EVENTS, LOG
 from streams.settings import Cluster
 
 FORMAT_HEADER = "kpe_format"
+UNREADABLE = ValueError, TypeError, LookupError, msgspec.DecodeError
+"""What `read_log_record` raises for a record that kpe did not write."""
+
+type LogItem = Input | Saved
+_SAVED = pack(Saved("", "", None, (0, 0)))[: len("Saved") + 2]  # MessagePack's start of the array, and its tag
 
 
 class LogFormatError(ValueError):
     """A newer kpe wrote to the log. Skipping its record would lose an article."""
 
 
-def log_message(cluster: Cluster, item: Input) -> Message:
+def log_message(cluster: Cluster, item: LogItem) -> Message:
     headers = [(FORMAT_HEADER, b"%d" % FORMAT)]
     return Message(cluster.name(LOG), item.log_key.encode(), pack(item), headers, partition=0)
 
@@ -27,8 +37,13 @@ def tombstone(cluster: Cluster, log_key: str) -> Message:
     return Message(cluster.name(LOG), log_key.encode(), None, partition=0)
 
 
-def read_input(message: Message) -> Input | None:
-    """None for a tombstone."""
+def is_bookkeeping(value: bytes | None) -> bool:
+    """Whether a record of the log is a tombstone or a saved row, which only a rebuild reads."""
+    return value is None or value.startswith(_SAVED)
+
+
+def read_log_record(message: Message, analyser: Analyser) -> LogItem | None:
+    """None for a tombstone. The analyser is for the articles of format 1."""
     if message.value is None:
         return None
     if (found := int(dict(message.headers).get(FORMAT_HEADER) or 0)) > FORMAT:
@@ -36,7 +51,10 @@ def read_input(message: Message) -> Input | None:
             f"record {message.offset} of {message.topic} has format {found}, and this kpe reads format {FORMAT}: "
             "upgrade this worker"
         )
-    return unpack_input(message.value)
+    if found == FORMAT:
+        return cast(LogItem, unpack(message.value, cast(type[object], LogItem)))
+    item = cast(format1.Input, unpack(message.value, cast(type[object], format1.Input)))
+    return upgrade_input(item, (message.key or b"").decode(), message.offset, analyser)
 
 
 def event_message(cluster: Cluster, event: Event) -> Message:

@@ -16,12 +16,15 @@ from typing import Any
 import structlog
 from confluent_kafka import TopicPartition
 
+from kpe_core.analysis import Analyser
 from kpe_core.linking.linker import Linker
+from kpe_core.linking.loading import check_window
 from kpe_core.linking.reader import Reader
 from kpe_core.linking.settings import LinkSettings
 from kpe_core.model.folder import Model
 from kpe_core.reading.mapping import FieldMap
 from kpe_core.text.house_words import HouseWords
+from streams.redis_store import StoreUnavailableError
 from streams.service.agents import FATAL, RETRY, Agent, AnalyseAgent, LinkAgent
 from streams.service.analyser_process import AnalyserProcess
 from streams.service.analysing import Analysing
@@ -114,6 +117,8 @@ class Worker:
         while True:
             try:
                 await asyncio.to_thread(self._store.ping)
+                if not self._has_run:  # A standby with a wrong setting must not wait until it takes over.
+                    await asyncio.to_thread(check_window, self._store, self._settings.linking)
                 self.health.report("store", None)
             except Exception as error:
                 self._wait_out("store", error)
@@ -136,6 +141,9 @@ class Worker:
     def _prepare(self) -> dict[str, str]:
         cluster = self._settings.cluster
         ids, start = self._topics.ensure(), TopicPartition(cluster.name(LOG), 0, 0)
+        self._store.bind(self._topics.cluster_id)
+        with suppress(StoreUnavailableError):  # The watch on the store reports that.
+            self._store.ping()
         for agent in AnalyseAgent, LinkAgent:
             # A dead linker's transaction may be open, and it is this worker's writer that will end it.
             with closing(Group(cluster, agent.group, settled=False)) as group:
@@ -152,7 +160,8 @@ class Worker:
         analyser = AnalyserProcess(cluster, settings.model_path, settings.words, settings.field_map)
         watermark = Watermark(cluster)
         load = partial(Linker, self._model, self._store, settings.linking, settings.words)
-        linking = Linking(cluster, topic_ids[LOG], self._store, load, self._metrics, watermark.read_until)
+        upgrader = Analyser(self._model, settings.words)
+        linking = Linking(cluster, topic_ids, self._store, upgrader, load, self._metrics, watermark.read_until)
         common = cluster, self.health, settings.session_timeout, embedded
         # The embedded broker drops a partition's oldest records past 5 MB, read or not.
         analyse = AnalyseAgent(Analysing(cluster, analyser, self._metrics), self._linked if embedded else None, *common)

@@ -8,14 +8,15 @@ import msgspec
 
 from kpe_core.analysis import Analyser
 from kpe_core.article import Article
-from kpe_core.events import KeyphrasesEvent, RelatedEvent, StoryEvent
-from kpe_core.linking.inputs import Tick, unpack_input
+from kpe_core.events import KeyphrasesEvent, RelatedEvent, StoryEvent, TagEvent, ThemeEvent
+from kpe_core.linking.inputs import Order, Tick, Undo
 from kpe_core.linking.linker import QUIET_SECONDS, Linker
 from kpe_core.linking.reader import Reader
 from kpe_core.linking.settings import LinkSettings
-from kpe_core.linking.store import MemoryStore
+from kpe_core.linking.storage.changelog import restore, save_changes
+from kpe_core.linking.storage.store import PackedStore
 from kpe_core.model.folder import Model
-from kpe_core.packing import pack
+from kpe_core.packing import pack, unpack
 from kpe_core.text.house_words import NO_HOUSE_WORDS
 from streams.samples import PATH
 
@@ -42,13 +43,15 @@ def count_update(number):
 
 
 class Newsroom:
+    """Its store and its log hold packed bytes, so that a write that the linker forgets is lost."""
+
     def __init__(self, store=None, words=NO_HOUSE_WORDS, **settings):
-        self.store, self.words, self.settings = store or MemoryStore(), words, LinkSettings(**settings)
+        self.store, self.words, self.settings = store or PackedStore(), words, LinkSettings(**settings)
         self.now = TODAY
-        self.log, self.uncompacted, self._unread = {}, [], []
+        self.log, self.uncompacted = {}, []
         self.position = 0
         self.events = []
-        self.keyphrases, self.related, self.stories = {}, {}, {}
+        self.keyphrases, self.related, self.stories, self.themes, self.tags = {}, {}, {}, {}, {}
         self.restart()
 
     @property
@@ -58,15 +61,19 @@ class Newsroom:
     def restart(self):
         self.linker = Linker(model(), self.store, self.settings, self.words)
 
-    def rebuild(self, compacted=True):
-        """Lose the store, and replay the log."""
-        self.store = MemoryStore()
+    def rebuild(self, compacted=True, backup=None):
+        """Lose the store, or go back to a `backup`, and restore it from the log."""
+        self.store, position = backup or (PackedStore(), 0)
+        log = sorted(self.log.values() if compacted else self.uncompacted, key=lambda record: record[0])
+        restore(self.store, ((key, unpack(data, kind)) for at, key, data, kind in log if at >= position), (0, position))
         self.restart()
-        self.linker.mute_until(self.position)
-        for position, data in sorted(self.log.values() if compacted else self.uncompacted):
-            assert self._apply(unpack_input(data), position).events == []
-        self._read_own_records()
-        self.wait()
+        self.wait(seconds=1)
+
+    def backup(self):
+        store = PackedStore()
+        store._tables.update({table: dict(rows) for table, rows in self.store._tables.items()})
+        store._indexes.update({name: list(items) for name, items in self.store._indexes.items()})
+        return store, self.position
 
     def publish(self, fields):
         self.now += timedelta(seconds=1)
@@ -76,27 +83,40 @@ class Newsroom:
         for number in numbers or range(1, len(RECORDS) + 1):
             self.publish(sample(number))
 
+    def order(self, name, **fields):
+        self.send(order := Order(name, **fields))
+        return order
+
+    def undo(self, order):
+        return self.send(Undo(order.order_id))
+
     def send(self, item):
-        step = self._apply(unpack_input(pack(item)), self._append(item))
-        self._read_own_records()
+        position = self._append(item)
+        step = self.linker.apply(unpack(pack(item), type(item)), position, self.now.timestamp())
+        self.store.commit(changes := self.linker.take_changes())
+        for row in save_changes(changes, (0, position + 1)):
+            self._append(row)
+        for key in step.obsolete:
+            self.log.pop(key, None)
+        self._consume(step)
         return step
 
     def _append(self, item):
-        self.log[item.log_key] = self.position, pack(item)
+        self.log[item.log_key] = self.position, item.log_key, pack(item), type(item)
         self.uncompacted.append(self.log[item.log_key])
         self.position += 1
         return self.position - 1
 
-    def _read_own_records(self):
-        while self._unread:
-            assert self._apply(*self._unread.pop(0)).events == []
-
     def wait(self, **duration):
         self.now += timedelta(**duration or {"seconds": QUIET_SECONDS})
-        steps = []
-        while self.linker.wants_tick(self.now.timestamp()):
+        now = self.now.timestamp()
+        steps = list(map(self.send, self.linker.releases(now)))
+        while self.linker.wants_tick(now):
             steps.append(self.send(Tick()))
         return steps
+
+    def texts_in_log(self):
+        return [key for key in self.log if key.startswith("article ")]
 
     def keys(self, article_id):
         return [phrase.key for phrase in self.keyphrases[article_id].keyphrases]
@@ -112,19 +132,15 @@ class Newsroom:
 
     def visible(self):
         """All that a consumer who keeps the highest revisions now shows."""
-        return msgspec.json.encode([self.keyphrases, self.related, self.stories]).decode()
+        return msgspec.json.encode([self.keyphrases, self.related, self.stories, self.themes, self.tags]).decode()
 
-    def _apply(self, item, position):
-        step = self.linker.apply(item, position, self.now.timestamp())
-        self.store.commit(self.linker.take_changes())
-        self._unread += [(unpack_input(pack(note)), self._append(note)) for note in step.rewritten]
-        for key in step.obsolete:
-            self.log.pop(key, None)
+    def _consume(self, step):
         assert len({(type(event), event.subject) for event in step.events}) == len(step.events)
+        kinds = KeyphrasesEvent, RelatedEvent, StoryEvent, ThemeEvent, TagEvent
+        tables = dict(zip(kinds, (self.keyphrases, self.related, self.stories, self.themes, self.tags), strict=True))
         for event in step.events:
-            kept = {KeyphrasesEvent: self.keyphrases, RelatedEvent: self.related, StoryEvent: self.stories}[type(event)]
+            kept = tables[type(event)]
             if event.subject in kept:
                 assert event.revision > kept[event.subject].revision or step.outcome == "repeated"
             kept[event.subject] = msgspec.json.decode(msgspec.json.encode(event), type=type(event))
         self.events += step.events
-        return step

@@ -3,9 +3,12 @@ from itertools import permutations
 
 import pytest
 
-from kpe_core.linking import window
-from kpe_core.linking.inputs import Block, Detach, Unlink
-from kpe_core.linking.rows import DOCUMENTS, ENTRIES, HELD, HISTORIES, STORIES
+from kpe_core.linking.inputs import Order, Tick, Undo
+from kpe_core.linking.retrieval import window
+from kpe_core.linking.retrieval.features import ENTRIES
+from kpe_core.linking.storage.rows import DOCUMENTS, RECORDS, STORIES, TAGS, THEMES
+from kpe_core.linking.versions.history import HISTORIES
+from kpe_core.linking.versions.judge import HELD
 from kpe_core.packing import pack
 from kpe_core.text.house_words import HouseWords
 from tests.linking.newsroom import TODAY, Newsroom, count_update, sample
@@ -21,11 +24,11 @@ def replay(newsroom, replays):
 
 
 def stored_bytes(newsroom):
-    tables = (DOCUMENTS, HELD, ENTRIES, STORIES, HISTORIES)
+    tables = (DOCUMENTS, HELD, RECORDS, STORIES, THEMES, TAGS, HISTORIES)
     return b"".join(
         [
             *(pack(row) for table in tables for row in newsroom.store.scan(table)),
-            *(data for _, data in newsroom.log.values()),
+            *(data for _, _, data, _ in newsroom.log.values()),
         ]
     )
 
@@ -45,12 +48,12 @@ class TestRedelivery:
     def test_the_same_text_sent_again_is_no_correction(self, newsroom):
         first, again = newsroom.publish(sample(1)), newsroom.publish(sample(1))
         assert (again.outcome, again.events) == ("repeated", first.events)
-        assert len(newsroom.log) == 1
+        assert len(newsroom.texts_in_log()) == 1
 
     def test_a_position_cannot_be_applied_twice(self, newsroom):
         newsroom.publish_samples(1)
         with pytest.raises(ValueError, match="applied already"):
-            newsroom.linker.apply(Detach("1"), 0, 0)
+            newsroom.linker.apply(Tick(), 0, 0)
 
 
 class TestCorrections:
@@ -156,12 +159,14 @@ class TestEmbargoes:
         assert list(newsroom.store.scan(HELD)) == []
 
     @pytest.mark.parametrize("rebuilt", [False, True])
-    def test_an_embargoed_correction_leaves_the_live_version_up(self, newsroom, rebuilt):
+    def test_an_embargoed_correction_hides_the_live_version_until_then(self, newsroom, rebuilt):
         newsroom.publish(sample(1, version=1))
         newsroom.publish(sample(1, version=2, title="訂正", embargo_until=self.until))
         if rebuilt:
             newsroom.rebuild()
-        assert newsroom.reader.article("1").article.title == sample(1)["title"]
+        assert newsroom.reader.article("1") is None
+        assert newsroom.keyphrases["1"].retracted
+        assert "北浜線" not in newsroom.visible()
         assert newsroom.reader.fate("1").embargo_until == self.until
         newsroom.wait(hours=1)
         assert newsroom.reader.article("1").article.title == "訂正"
@@ -205,28 +210,28 @@ class TestEditors:
     @pytest.mark.parametrize("disturb", [Newsroom.restart, Newsroom.rebuild])
     def test_unlinked_articles_stay_apart(self, newsroom, disturb):
         newsroom.publish_samples(1, 3, 9)
-        newsroom.send(Unlink("9", "1"))
+        newsroom.send(Order("unlink", "9", "1"))
         disturb(newsroom)
         newsroom.publish(sample(9, title="続報"))
         assert set(newsroom.listed("1")) == set(newsroom.listed("9")) == {"3"}
-        newsroom.send(Unlink("1", "9", undo=True))
+        newsroom.send(Undo(like=Order("unlink", "1", "9")))
         assert set(newsroom.listed("1")) == {"3", "9"}
 
     def test_unlinking_a_copy_unlinks_its_original(self, newsroom):
         newsroom.publish_samples(18, 19, 23)
-        newsroom.send(Unlink("19", "23"))
+        newsroom.send(Order("unlink", "19", "23"))
         assert newsroom.listed("23") == {}
         assert set(newsroom.listed("18")) == {"19"}
 
     @pytest.mark.parametrize("disturb", [Newsroom.restart, Newsroom.rebuild])
     def test_a_detached_article_stays_alone(self, newsroom, disturb):
         newsroom.publish_samples(1, 3)
-        newsroom.send(Detach("3"))
+        newsroom.send(Order("detach", "3"))
         disturb(newsroom)
         newsroom.publish_samples(9)
         assert newsroom.story_id("1") == newsroom.story_id("9") != newsroom.story_id("3")
         assert (newsroom.listed("3"), set(newsroom.listed("1"))) == ({}, {"9"})
-        newsroom.send(Detach("3", undo=True))
+        newsroom.send(Undo(like=Order("detach", "3")))
         assert newsroom.story_id("3") == newsroom.story_id("1")
 
     @pytest.mark.parametrize("by_file", [False, True])
@@ -248,16 +253,16 @@ class TestEditors:
             newsroom.restart()
             newsroom.wait()
         else:
-            newsroom.send(Block("早瀬"))
+            newsroom.send(Order("block", phrase="早瀬"))
         assert carriers() == []
         newsroom.restart()
         newsroom.publish(count_update(40))
         assert carriers() == []
 
     def test_an_unblocked_phrase_returns(self, newsroom):
-        newsroom.send(Block("北浜線"))
+        newsroom.send(Order("block", phrase="北浜線"))
         newsroom.publish_samples(1, 3)
-        newsroom.send(Block("北浜線", undo=True))
+        newsroom.send(Undo(like=Order("block", phrase="北浜線")))
         assert "北浜線" in newsroom.keys("1")
 
 
@@ -266,7 +271,7 @@ class TestTheWindow:
         newsroom = Newsroom(store, window_articles=3)
         newsroom.publish_samples(10, 1, 3, 9, 33)
         assert {entry.id for entry in store.scan(ENTRIES)} == {"9", "10", "33"}
-        assert len(newsroom.log) == 3
+        assert len(newsroom.texts_in_log()) == 3
 
     def test_a_large_one_sheds_several_of_its_oldest_at_a_time(self, store, monkeypatch):
         monkeypatch.setattr(window, "_SHED_SHARE", 5)
@@ -303,7 +308,7 @@ class TestTheWindow:
             newsroom.publish(article)
         newsroom.wait()
         assert {"1", "3", "9"} <= set(newsroom.linker.window.entries)
-        assert newsroom.keys("34")
+        assert ("34" in newsroom.keyphrases) == (year < 2000)  # a date in the future holds an article back
 
     def test_an_archive_is_linked_beside_live_news_and_never_pushes_it_out(self, store):
         newsroom = Newsroom(store, window_articles=20)

@@ -5,11 +5,10 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from kpe_core.arrays import distinct
-from kpe_core.linking import neighbours, vector_index
-from kpe_core.linking.neighbours import FOCUS_SHARE, Search, cosines
-from kpe_core.linking.postings import Postings, key_terms
-from kpe_core.linking.settings import LinkSettings
-from kpe_core.linking.vector_index import VectorIndex
+from kpe_core.linking.retrieval import index, vector_index
+from kpe_core.linking.retrieval.postings import Postings, key_terms
+from kpe_core.linking.retrieval.vector_index import VectorIndex
+from kpe_core.linking.scoring.similarity import FOCUS_SHARE, cosines
 from tests.linking.newsroom import Newsroom
 
 
@@ -31,8 +30,9 @@ def test_cosines_agree_with_a_plain_loop():
 
     for a in entries:
         expected = [
-            (1 - FOCUS_SHARE) * dot(a, a.weights, b, b.weights)
-            + FOCUS_SHARE * (dot(a, a.focus, b, b.weights) * dot(a, a.weights, b, b.focus)) ** 0.5
+            (1 - FOCUS_SHARE) * dot(a, a.features.weights, b, b.features.weights)
+            + FOCUS_SHARE
+            * (dot(a, a.features.focus, b, b.features.weights) * dot(a, a.features.weights, b, b.features.focus)) ** 0.5
             for b in entries
         ]
         assert cosines(a, entries) == pytest.approx(expected)
@@ -43,17 +43,18 @@ def test_a_larger_window_has_more_candidates_rescored_up_to_a_limit(monkeypatch,
     newsroom = Newsroom()
     newsroom.publish_samples()
     window = newsroom.linker.window
-    search = Search(window, LinkSettings(use_annoy=False))
-    monkeypatch.setattr(neighbours, "_FROM_POSTINGS", 2)
-    monkeypatch.setattr(neighbours, "_MOST_FROM_POSTINGS", 4)
-    monkeypatch.setattr(neighbours, "_ARTICLES_A_LOOKALIKE", articles_a_lookalike)
-    assert max(len({entry, *search.neighbours(entry)}) for entry in window.originals.values()) == rescored
+    monkeypatch.setattr(index, "_FROM_POSTINGS", 2)
+    monkeypatch.setattr(index, "_MOST_FROM_POSTINGS", 4)
+    monkeypatch.setattr(index, "_ARTICLES_A_LOOKALIKE", articles_a_lookalike)
+    assert (
+        max(len({entry, *window.index.candidates(entry, False)}) for entry in window.index.entries.values()) == rescored
+    )
 
 
 def test_postings_agree_with_a_plain_loop_however_they_were_made():
     newsroom = Newsroom()
     newsroom.publish_samples()
-    entries = [replace(entry, serial=entry.serial + 2**39) for entry in newsroom.linker.window.originals.values()]
+    entries = [replace(entry, serial=entry.serial + 2**39) for entry in newsroom.linker.window.index.entries.values()]
     loaded, added = Postings(entries), Postings([])
     for entry in entries:
         added.add(entry)

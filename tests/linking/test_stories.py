@@ -4,10 +4,9 @@ from datetime import timedelta
 import pytest
 
 from kpe_core.events import KeyphrasesEvent
-from kpe_core.linking import journal
 from kpe_core.linking.inputs import Tick
-from kpe_core.linking.reviser import WHOLE_STORY
-from kpe_core.linking.store import MemoryStore
+from kpe_core.linking.storage.rows import DOCUMENTS
+from kpe_core.linking.updating.updater import WHOLE_STORY
 from kpe_core.text.normalise import key_of
 from tests.linking.newsroom import RECORDS, Newsroom, count_update, sample
 
@@ -153,19 +152,19 @@ def test_catching_up_pauses_between_ticks_while_articles_are_coming(newsroom):
 
 
 def test_long_articles_do_not_fill_memory_and_are_read_back_from_the_store(monkeypatch):
-    monkeypatch.setattr(journal, "_CACHED_BYTES", 100_000)
+    monkeypatch.setitem(vars(DOCUMENTS), "cached", 100_000)
     newsroom = Newsroom()
     for number in range(10):
         update = count_update(number)
         newsroom.publish(update | {"body": update["body"] + "。" * 20_000})
-    cached = newsroom.linker._journal._documents
+    cached = newsroom.linker._state._cache[DOCUMENTS]
     assert sum(len(document.article.body) for document in cached.values()) < 50_000
     assert "count-0" not in cached
     assert len({newsroom.story_id(f"count-{number}") for number in range(10)}) == 1
 
 
 def test_a_restart_changes_nothing_that_follows(newsroom):
-    undisturbed = Newsroom(MemoryStore())
+    undisturbed = Newsroom()
     undisturbed.publish_samples()
     for number in range(1, len(RECORDS) + 1):
         newsroom.publish_samples(number)
@@ -185,5 +184,6 @@ def test_an_article_with_no_phrases_has_its_events_all_the_same(newsroom, title)
 def test_time_tells_a_repeat_event_from_a_follow_up(newsroom):
     newsroom.publish_samples(20)
     newsroom.publish(sample(21))
+    newsroom.now += timedelta(days=400)
     newsroom.publish(sample(21, id="next year", published_at=sample(21)["published_at"] + timedelta(days=400)))
     assert newsroom.story_id("20") == newsroom.story_id("21") != newsroom.story_id("next year")

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from kpe_core.linking.store import MemoryStore
+from kpe_core.linking.storage.store import PackedStore
 from streams.redis_store import RedisStore
 from streams.service.embedded import EmbeddedBroker
 from tests.servers import Kafka, Redis, UnavailableError
@@ -73,7 +73,7 @@ def redis_server():
 def store(request, prefix):
     """An empty store of each kind, ready to be written to."""
     if request.param == "memory":
-        return MemoryStore()
+        return PackedStore()
     store = RedisStore(request.getfixturevalue("redis_server").url, prefix)
     store.claim()
     return store

@@ -28,8 +28,8 @@ def poison():
                 os.kill(os.getpid(), signal.SIGKILL)
         return analyse(self, tokens)
 
-    def linking(self, item, position, now):
-        step = apply(self, item, position, now)  # First, so that the linker's memory is spoilt.
+    def linking(self, item, position, now, **options):
+        step = apply(self, item, position, now, **options)  # First, so that the linker's memory is spoilt.
         if isinstance(item, Document) and item.article.id == "unlinkable":
             raise KeyError(item.article.body)
         return step

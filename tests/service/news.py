@@ -47,7 +47,7 @@ def invent(number, seed=0):
 
 
 def subject(event):
-    return event["type"], event.get("article_id") or event["story_id"]
+    return event["type"], event.get("article_id") or event[f"{event['type']}_id"]
 
 
 def final(events):
@@ -61,13 +61,17 @@ def final(events):
 
 
 def ranking(event):
-    return [item.get("key") or item["article_id"] for item in event.get("keyphrases", event.get("related"))]
+    return [item.get("key") or item["article_id"] for item in event.get("keyphrases", event.get("related", []))]
 
 
 def agreement(ours, theirs):
     """The share of subjects that end with the same ranking."""
     assert ours.keys() == theirs.keys()
     return sum(ranking(ours[each]) == ranking(theirs[each]) for each in ours) / len(ours)
+
+
+def articles_of(events):
+    return {(kind, id_) for kind, id_ in events if kind in ("keyphrases", "related")}
 
 
 def assert_undisturbed(service, articles, *, in_order=True):
@@ -88,7 +92,7 @@ def assert_undisturbed(service, articles, *, in_order=True):
     pipeline.linker.close()
 
     published = final(service.events())
-    assert {each for each in expected if each[0] != "story"} == {each for each in published if each[0] != "story"}
+    assert articles_of(expected) == articles_of(published)
     if in_order:
         assert agreement(published, expected) >= 0.98
     assert not service.records("dead-letters")

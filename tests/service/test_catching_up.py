@@ -5,7 +5,7 @@ import signal
 from types import SimpleNamespace
 from unittest.mock import Mock
 
-from kpe_core.linking.store import Changes, MemoryStore
+from kpe_core.linking.storage.store import Changes, MemoryStore
 from streams.service.freshness import Freshness
 from streams.service.progress import PROGRESS, Progress
 from streams.service.topics import LOG

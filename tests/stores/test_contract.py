@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kpe_core.linking.store import Changes, Table
+from kpe_core.linking.storage.store import Changes, Table
 
 
 class Row(msgspec.Struct):
@@ -52,7 +52,7 @@ def test_a_very_large_commit(store):
     postings = [("all", n, key) for key, n in rows.items()]
     write(store, NUMBERS, dict.fromkeys(postings, True), **rows)
     assert set(store.scan(NUMBERS)) == set(rows.values())
-    assert store.newest("all", 0, 30_000) == list(rows)[::-1]
+    assert [id_ for _, id_ in store.newest("all", 0, 30_000)] == list(rows)[::-1]
     write(store, NUMBERS, dict.fromkeys(postings[::-1], False), **dict.fromkeys(rows))
     assert list(store.scan(NUMBERS)) == store.newest("all", 0, 10) == []
 
@@ -72,4 +72,7 @@ def test_pages_agree_with_sorting(store, batches, offset, limit):
         state |= scoped
     for name in {posting[0] for posting in state}:
         held = sorted((posting for posting, kept in state.items() if kept and posting[0] == name), reverse=True)
-        assert store.newest(name, offset, limit) == [id_ for _, _, id_ in held[offset : offset + limit]]
+        assert store.newest(name, offset, limit) == [posting[1:] for posting in held[offset : offset + limit]]
+        older = [posting[1:] for posting in held if posting[1] <= 255]
+        assert store.newest(name, offset, limit, until=255) == older[offset : offset + limit]
+        assert store.count(name, 0, 256) == sum(0 <= time <= 256 for _, time, _ in held)

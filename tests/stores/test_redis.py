@@ -108,13 +108,13 @@ def test_commits_are_whole_up_to_and_past_the_memory_limit(start):
     write(store, a="1")
 
 
-@pytest.mark.parametrize("fault", ["SET kpe:postings text", "ACL SETUSER default -zadd"])
+@pytest.mark.parametrize("fault", ["SET kpe:index text", "ACL SETUSER default -zadd"])
 def test_a_commit_that_would_fail_half_way_writes_nothing(start, fault):
     server = start(Redis())
     store = writer(server.url)
     server.client.execute_command(*fault.split())
     before = snapshot(server)
-    with pytest.raises(StoreSettingError, match="kpe:postings"):
+    with pytest.raises(StoreSettingError, match="kpe:index"):
         write(store, WORDS, POSTED, a="1")
     assert snapshot(server) == before
 
@@ -125,7 +125,7 @@ def test_the_documented_acl_is_enough(start):
     store = writer(f"redis://kpe:pw@{server.address}/1")
     write(store, WORDS, POSTED, a="1", b=None)
     store.ping()
-    assert (list(store.scan(WORDS)), store.newest("index", 0, 9)) == (["1"], ["a"])
+    assert (list(store.scan(WORDS)), store.newest("index", 0, 9)) == (["1"], [(1, "a")])
 
 
 def test_a_newer_format_is_refused_untouched(redis_server, prefix):
@@ -145,7 +145,7 @@ def test_prefixes_share_nothing(redis_server, prefix):
     write(theirs, WORDS, POSTED, a="1")
     write(ours, b="2")
     assert (list(ours.scan(WORDS)), ours.newest("index", 0, 9)) == (["2"], [])
-    assert (list(theirs.scan(WORDS)), theirs.newest("index", 0, 9)) == (["1"], ["a"])
+    assert (list(theirs.scan(WORDS)), theirs.newest("index", 0, 9)) == (["1"], [(1, "a")])
 
 
 @pytest.mark.parametrize("prefix", ["", "kpe:table", "k*", "kpe\n"])

@@ -1,19 +1,15 @@
 """Telling a copy of a wire article from a follow-up, or from another article on the same template."""
 
 import re
-from itertools import islice
 
 import numpy as np
 
 from kpe_core.arrays import find
 from kpe_core.article import Article
-from kpe_core.linking.journal import Journal
-from kpe_core.linking.neighbours import Neighbours
-from kpe_core.linking.rows import Entry
-from kpe_core.linking.window import DAY
+from kpe_core.linking.retrieval.features import Entry
+from kpe_core.linking.retrieval.window import DAY
 from kpe_core.text.normalise import key_of
 
-_WORTH_COMPARING = 0.1
 _SHARED_PHRASES = 0.6
 _SAME_TEXT = 0.8
 _DAYS_APART = 7
@@ -21,15 +17,10 @@ _SHINGLE = 5
 _NUMBER = re.compile(r"\d+")
 
 
-def find_original(entry: Entry, neighbours: Neighbours, journal: Journal) -> Entry | None:
-    for other, similarity in islice(neighbours.items(), 3):
-        if similarity < _WORTH_COMPARING:
-            break
-        shared = np.count_nonzero(find(entry.ids, other.ids)[1]) / max(len(entry.ids), len(other.ids))
-        likely = shared >= _SHARED_PHRASES and abs(entry.time - other.time) <= _DAYS_APART * DAY
-        if likely and same_text(journal.document(entry).article, journal.document(other).article):
-            return other
-    return None
+def may_be_copy(entry: Entry, other: Entry) -> bool:
+    """A quick test, which spares most pairs `same_text`."""
+    shared = np.count_nonzero(find(entry.ids, other.ids)[1]) / max(len(entry.ids), len(other.ids))
+    return bool(shared >= _SHARED_PHRASES and abs(entry.time - other.time) <= _DAYS_APART * DAY)
 
 
 def same_text(first: Article, second: Article) -> bool:

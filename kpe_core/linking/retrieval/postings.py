@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kpe_core.arrays import Floats, Ids, distinct
-from kpe_core.linking.rows import Entry
+from kpe_core.linking.retrieval.features import Entry
 
 _KEY_TERMS = 24
 _FOCUS_WEIGHT = 1.5
@@ -24,7 +24,7 @@ _WEIGHT_STEPS = _WEIGHT_MASK / (1 + _FOCUS_WEIGHT)
 @lru_cache(1)  # an arrival is searched for, and then added
 def key_terms(entry: Entry) -> tuple[Ids, Floats]:
     """The ids of an article's heaviest phrases, and their weights."""
-    weights = entry.weights.astype(np.float32) + _FOCUS_WEIGHT * entry.focus.astype(np.float32)
+    weights = entry.features.weights.astype(np.float32) + _FOCUS_WEIGHT * entry.features.focus.astype(np.float32)
     heaviest = weights.argsort(kind="stable")[-_KEY_TERMS:]
     return entry.ids[heaviest], weights[heaviest]
 

@@ -1,0 +1,131 @@
+"""Carrying out editors' orders, and undoing them. An order that cannot be carried out changes nothing."""
+
+from msgspec.structs import replace
+
+from kpe_core.linking.inputs import Order, Undo
+from kpe_core.linking.proposal import Candidate
+from kpe_core.linking.storage.rows import RECORDS, STORIES, THEMES, GivenOrder, Record, Task
+from kpe_core.linking.updating.parts import Parts
+from kpe_core.linking.updating.stories import MOST_MEMBERS
+from kpe_core.linking.updating.updater import Updater
+from kpe_core.text.hashing import id_of
+
+
+class Editing:
+    def __init__(self, parts: Parts, updater: Updater, enforced: frozenset[str]) -> None:
+        self._state, self._window, self._orders = parts.state, parts.window, parts.orders
+        self._updater, self._stories, self._lists = updater, updater.stories, updater.lists
+        self.enforced = enforced
+        """The blocked phrases that everything published is free of."""
+
+    @property
+    def unenforced(self) -> bool:
+        return self.enforced is not self._orders.blocked.keys and self.enforced != self._orders.blocked.keys
+
+    def obey(self, item: Order | Undo, position: int) -> list[str]:
+        """Gives the articles of the window that must now be linked again."""
+        if isinstance(item, Undo):
+            changed = self._orders.lift(item)
+            for given in reversed(changed):
+                self._undo(given)
+        elif self._orders.is_known(item):
+            return []
+        else:
+            self._orders.save(given := GivenOrder(item, position))
+            self._orders.save(given := self._do(given))
+            changed = [given]
+        for given in changed:
+            self._refresh(given.order)
+        self.enforce_blocks()
+        detached = {given.order.article_id for given in changed if given.order.order == "detach"}
+        return [id_ for id_ in detached if id_ and id_ in self._window.entries]
+
+    def enforce_blocks(self) -> None:
+        """After a change to the blocked phrases, by an order or in the file, publish again all that it bears on."""
+        blocked = self._orders.blocked
+        if self.unenforced:
+            carriers, explained = set[str](), set[str]()
+            for record in self._state.scan(RECORDS) if blocked.keys - self.enforced else ():
+                if self._updater.phrases.breaks_block(record):
+                    carriers.add(record.id)
+                if blocked.occurs_in("\n".join(link.shared for link in record.links)):
+                    explained.add(record.id)
+            for freed in map(id_of, self.enforced - blocked.keys):
+                carriers.update(entry.id for entry in self._window.entries.values() if freed in entry.ids)
+            self._updater.do([Task("revise", id_) for id_ in sorted(carriers)])
+            for article_id in sorted(explained):
+                if self._state.get(RECORDS, article_id):
+                    self._lists.explain_again(article_id)
+        self.enforced = blocked.keys
+
+    def _do(self, given: GivenOrder) -> GivenOrder:
+        """Make the moves that an order asks for, and note them."""
+        order, stories, themes = given.order, self._stories, self._updater.themes
+        record = self._state.get(RECORDS, order.article_id) if order.article_id else None
+        if record and (order.order == "move" or (order.order == "detach" and record.archived)):
+            source = stories.get(record.placement.story_id)
+            if order.order == "detach":
+                self._lists.cut(record.id)
+            if not order.story_id:
+                target_id = source.id if len(source.members) == 1 else stories.start(record.id)
+            elif (target := stories.find(order.story_id)) and len(target.members) < MOST_MEMBERS:
+                target_id = target.id
+            else:
+                return given
+            if target_id != source.id:
+                self._updater.move(record.id, target_id)
+                return replace(given, moved=(record.id,), moved_from=source.id, moved_to=target_id)
+        if order.order != "merge":
+            return given
+        if (gone := stories.find(order.id)) and (kept := stories.find(order.into)):
+            if gone.id != kept.id and len(gone.members) + len(kept.members) <= MOST_MEMBERS:
+                stories.merge(gone.id, kept.id)
+                self._updater.revise_story(kept.id)
+                moved = tuple(member.id for member in gone.members)
+                return replace(given, moved=moved, moved_from=gone.id, moved_to=kept.id)
+        elif (theme := themes.find(order.id)) and (wider := themes.find(order.into)) and theme.id != wider.id:
+            return replace(given, moved=tuple(themes.merge(theme.id, wider.id)), moved_from=theme.id, moved_to=wider.id)
+        return given
+
+    def _undo(self, given: GivenOrder) -> None:
+        """Move back whatever an order moved, if it is still where the order put it."""
+        state, stories, themes = self._state, self._stories, self._updater.themes
+        if not given.moved_from:
+            return
+        if state.get(STORIES, given.moved_from):
+            target, home = stories.find(given.moved_to), stories.find(given.moved_from)
+            home_id = given.moved_from if given.order.order == "merge" or not home else home.id
+            here = {member.id for member in target.members} if target and target.id != home_id else set()
+            for article_id in (id_ for id_ in given.moved if id_ in here):
+                self._updater.move(article_id, home_id)
+        elif state.get(THEMES, given.moved_from) and (wider := themes.find(given.moved_to)):
+            themes.redirect(given.moved_from, None)
+            for story in state.rows(STORIES, given.moved):
+                if story.theme_id == wider.id:
+                    stories.set_theme(story.id, given.moved_from)
+
+    def _refresh(self, order: Order) -> None:
+        """Bring up to date what an order bears on, now that it stands or has ceased to."""
+        state, updater = self._state, self._updater
+        ours, theirs = (state.get(RECORDS, id_) if id_ else None for id_ in (order.article_id, order.other_id))
+        if order.order in ("link", "unlink") and ours and theirs:
+            self._relink(ours, theirs)
+        elif order.order in ("tag", "untag") and ours:
+            updater.do([Task("revise", ours.id)])
+        elif order.order == "rename" and order.id:
+            if state.get(STORIES, order.id):
+                self._stories.touch(order.id)
+            elif state.get(THEMES, order.id):
+                updater.themes.touch(order.id)
+
+    def _relink(self, ours: Record, theirs: Record) -> None:
+        lists = self._lists
+        affected = dict.fromkeys([ours.id, theirs.id])
+        parted = set(lists.with_copies(theirs.id)) - {ours.id}
+        for article_id in lists.with_copies(ours.id):
+            affected |= dict.fromkeys([article_id, *lists.cut(article_id, parted)])
+        for record in ours, theirs:
+            lists.set_doubts(record.id, record.doubts)
+        if self._orders.pairs(ours.id).get(theirs.id):
+            lists.connect(ours.id, [Candidate(theirs.id, 1)])
+        self._updater.soon(Task("relist", id_) for id_ in affected)
