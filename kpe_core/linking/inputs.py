@@ -24,7 +24,7 @@ ORDER_FIELDS: dict[OrderName, tuple[str, ...]] = {
 }
 
 
-class Order(msgspec.Struct, tag=True, frozen=True, omit_defaults=True):
+class Order(msgspec.Struct, tag=True, array_like=True, frozen=True):
     """An editor's order, with the fields that `ORDER_FIELDS` lists for it. It stands until it is undone."""
 
     order: OrderName
@@ -46,7 +46,7 @@ class Order(msgspec.Struct, tag=True, frozen=True, omit_defaults=True):
         return f"order {self.order_id}"
 
 
-class Undo(msgspec.Struct, tag=True, frozen=True):
+class Undo(msgspec.Struct, tag=True, array_like=True, frozen=True):
     """Lifts the order with this id, or every standing order that says the same as `like`."""
 
     order_id: str | None = None
@@ -58,7 +58,7 @@ class Undo(msgspec.Struct, tag=True, frozen=True):
         return f"undo {self.like.order_id if self.like else self.order_id}"
 
 
-class Release(msgspec.Struct, tag=True, frozen=True):
+class Release(msgspec.Struct, tag=True, array_like=True, frozen=True):
     """A turn to end one article's embargo. The log before it holds all input that was sent up to `read_until`."""
 
     article_id: str
@@ -69,7 +69,7 @@ class Release(msgspec.Struct, tag=True, frozen=True):
         return f"release {self.article_id}"
 
 
-class Tick(msgspec.Struct, tag=True, frozen=True):
+class Tick(msgspec.Struct, tag=True, array_like=True, frozen=True):
     """A turn for work that no article prompts."""
 
     @property

@@ -8,6 +8,7 @@ from kpe_core.analysis import Document
 from kpe_core.events import Event
 from kpe_core.linking.inputs import Input, Order, Release, Tick, Undo
 from kpe_core.linking.loading import load
+from kpe_core.linking.orders import Orders
 from kpe_core.linking.publishing.publisher import Publisher
 from kpe_core.linking.settings import DEFAULTS, LinkSettings
 from kpe_core.linking.storage.rows import DOCUMENTS, ONLY_ROW, PROGRESS, RECORDS, STORIES, Progress
@@ -16,7 +17,6 @@ from kpe_core.linking.storage.store import Changes, Store
 from kpe_core.linking.storage.tasks import Tasks
 from kpe_core.linking.updating.archive import Archive
 from kpe_core.linking.updating.editing import Editing
-from kpe_core.linking.updating.orders import Orders
 from kpe_core.linking.updating.parts import Parts
 from kpe_core.linking.updating.stories import group_id
 from kpe_core.linking.updating.updater import Updater
@@ -63,7 +63,7 @@ class Linker:
         progress, self.window, self.proposer = load(model, state, settings, orders.detached)
         self.position = progress.position
         """In the log, after the last input applied."""
-        self._publisher, self.tasks = Publisher(state, model.version), Tasks(state)
+        self._publisher, self.tasks = Publisher(state, orders, model.version), Tasks(state)
         parts = Parts(state, self.window, orders, self._publisher)
         self._judge = Judge(state)
         self._updater = Updater(parts, self.proposer, self.tasks, settings)

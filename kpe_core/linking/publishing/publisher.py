@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from kpe_core.events import Event, KeyphrasesEvent, RelatedEvent
+from kpe_core.linking.orders import Orders
 from kpe_core.linking.publishing import render
 from kpe_core.linking.storage.rows import RECORDS, RETRACTIONS, STORIES, TAGS, THEMES, Record, Retraction, Task
 from kpe_core.linking.storage.state import State
@@ -19,8 +20,8 @@ type Topic = Literal["keyphrases", "related", "story", "theme", "tag"]
 class Publisher:
     """Owns the revisions. One is the log position of the step that made it, plus one, so no loss of state lowers it."""
 
-    def __init__(self, state: State, model_version: str) -> None:
-        self._state, self._model = state, model_version
+    def __init__(self, state: State, orders: Orders, model_version: str) -> None:
+        self._state, self._orders, self._model = state, orders, model_version
         self._changed: dict[tuple[Topic, str], None] = {}
 
     def changed(self, topic: Topic, subject: str) -> None:
@@ -75,7 +76,7 @@ class Publisher:
         if topic == "keyphrases":
             if revision:
                 self._state.put(RECORDS, record.id, record := replace(record, keyphrases_revision=revision))
-            return render.keyphrases_event(record)
+            return render.keyphrases_event(record, self._orders.blocked)
         if revision:
             self._state.put(RECORDS, record.id, record := replace(record, related_revision=revision))
         return render.related_event(record, self._state.rows(RECORDS, [link.article_id for link in record.links]))

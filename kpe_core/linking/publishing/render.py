@@ -18,7 +18,9 @@ from kpe_core.events import (
     ThemeEvent,
 )
 from kpe_core.linking.storage.rows import Pick, Record, SharedPhrase, Story, Summary, Tag, Theme
+from kpe_core.text.house_words import NO_HOUSE_WORDS, PhraseList
 from kpe_core.text.keyphrases import nested
+from kpe_core.text.normalise import key_of
 
 STORY_PHRASES, STORY_ARTICLES = 10, 100
 
@@ -35,7 +37,7 @@ def keyphrase(pick: Pick) -> Keyphrase:
     return Keyphrase(pick.text, pick.key, pick.score, spans, pick.tag_id, pick.kind)
 
 
-def keyphrases_event(record: Record) -> KeyphrasesEvent:
+def keyphrases_event(record: Record, blocked: PhraseList = NO_HOUSE_WORDS.block) -> KeyphrasesEvent:
     headline, theme_id = record.headline, record.placement.theme_id
     return KeyphrasesEvent(
         article_id=record.id,
@@ -45,7 +47,7 @@ def keyphrases_event(record: Record) -> KeyphrasesEvent:
         retracted=False,
         keyphrases=list(map(keyphrase, record.picks)),
         theme_ids=[theme_id] if theme_id else [],
-        title=headline.title,
+        title=_title(record, blocked),
         published_at=headline.local_time,
         url=headline.url,
         source=headline.source,
@@ -77,7 +79,7 @@ def related_event(record: Record, others: Sequence[Record | None]) -> RelatedEve
     return RelatedEvent(record.id, record.related_revision, False, items)
 
 
-def summarise(records: Sequence[Record]) -> Summary:
+def summarise(records: Sequence[Record], blocked: PhraseList = NO_HOUSE_WORDS.block) -> Summary:
     """A story is called by its first headline. Its phrases are those that these articles agree on."""
     totals: defaultdict[str, float] = defaultdict(float)
     first: dict[str, Pick] = {}
@@ -92,7 +94,7 @@ def summarise(records: Sequence[Record]) -> Summary:
             chosen[pick.key] = SharedPhrase(
                 pick.text, pick.key, round(totals[name] / len(records) * 10_000) / 10_000, pick.tag_id
             )
-    title = next((record.headline.title for record in records if record.headline.title.strip()), None)
+    title = next(filter(str.strip, (_title(record, blocked) for record in records)), None)
     return Summary(title or "・".join(phrase.text for phrase in list(chosen.values())[:3]), tuple(chosen.values()))
 
 
@@ -117,3 +119,8 @@ def theme_event(theme: Theme) -> ThemeEvent:
 def tag_event(tag: Tag) -> TagEvent:
     aliases = sorted(tag.spellings.keys() - {tag.name}) if tag.name else []
     return TagEvent(tag.id, tag.revision, tag.name, tag.kind, aliases, tag.merged_into)
+
+
+def _title(record: Record, blocked: PhraseList) -> str:
+    """Its headline, unless that has a blocked phrase in it."""
+    return "" if blocked and blocked.occurs_in(key_of(record.headline.title)) else record.headline.title

@@ -9,13 +9,15 @@ from kpe_core.linking.updating.parts import Parts
 from kpe_core.linking.updating.stories import MOST_MEMBERS
 from kpe_core.linking.updating.updater import Updater
 from kpe_core.text.hashing import id_of
+from kpe_core.text.house_words import PhraseList
+from kpe_core.text.normalise import key_of
 
 
 class Editing:
     def __init__(self, parts: Parts, updater: Updater, enforced: frozenset[str]) -> None:
         self._state, self._window, self._orders = parts.state, parts.window, parts.orders
         self._updater, self._stories, self._lists = updater, updater.stories, updater.lists
-        self.enforced = enforced
+        self._publisher, self.enforced = parts.publisher, enforced
         """The blocked phrases that everything published is free of."""
 
     @property
@@ -45,7 +47,11 @@ class Editing:
         blocked = self._orders.blocked
         if self.unenforced:
             carriers, explained = set[str](), set[str]()
-            for record in self._state.scan(RECORDS) if blocked.keys - self.enforced else ():
+            changed = PhraseList(blocked.keys ^ self.enforced)
+            for record in self._state.scan(RECORDS):
+                if changed.occurs_in(key_of(record.headline.title)) and self._state.get(RECORDS, record.id):
+                    self._publisher.changed("keyphrases", record.id)
+                    carriers.add(record.id)
                 if self._updater.phrases.breaks_block(record):
                     carriers.add(record.id)
                 if blocked.occurs_in("\n".join(link.shared for link in record.links)):

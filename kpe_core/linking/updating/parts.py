@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from kpe_core.linking.orders import Orders
 from kpe_core.linking.publishing.publisher import Publisher
 from kpe_core.linking.retrieval.window import Window
 from kpe_core.linking.storage.state import State
-from kpe_core.linking.updating.orders import Orders
 
 
 @dataclass(frozen=True, slots=True)

@@ -127,7 +127,7 @@ class Stories:
         for story_id, before in touched.items():
             story = self.get(story_id)
             if story.members:
-                summary = summarise(self._state.rows(RECORDS, sample(story.members)))
+                summary = summarise(self._state.rows(RECORDS, sample(story.members)), self._orders.blocked)
                 if name := self._orders.name_of(story_id):
                     summary = replace(summary, title=name)
                 story = replace(story, summary=summary)

@@ -9,6 +9,7 @@ from kpe_core.linking.storage.rows import ORDERS, GivenOrder
 from kpe_core.linking.storage.state import State
 from kpe_core.text.house_words import PhraseList
 from kpe_core.text.normalise import key_of
+from kpe_core.text.word_lists import phrases_to_block
 
 
 class Orders:
@@ -96,7 +97,7 @@ class Orders:
 
     def _blocked(self) -> PhraseList:
         ordered = (str(given.order.phrase) for given in self._standing.values() if given.order.order == "block")
-        return PhraseList([*self._blocked_by_file, *ordered])
+        return PhraseList([*self._blocked_by_file, *(each for line in ordered for each in phrases_to_block(line))])
 
 
 def _meaning(order: Order) -> tuple[str, frozenset[str | None]]:
