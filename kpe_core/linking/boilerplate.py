@@ -67,9 +67,7 @@ class Boilerplate:
             The earlier articles, oldest first, whose `stretches` may have grown. Those must be done again.
         """
         self.remove(article_id)
-        while self._arrivals and self._arrivals[0].serial <= serial - MEMORY:
-            if self._articles.get((oldest := self._arrivals.popleft()).id) is oldest:
-                self.remove(oldest.id)
+        self.expire(serial)
         known = [hash_ for hash_ in fingerprint.passages if self._is_shared(hash_)]
         holder = _Holder(article_id, serial, fingerprint, sum(1 << bit for bit in fingerprint.subject))
         self._articles[article_id] = holder
@@ -83,9 +81,19 @@ class Boilerplate:
                 earlier |= {each.serial: each.id for each in holders[-_MOST_REDONE - 1 : -1]}
         return [earlier[each] for each in sorted(earlier)]
 
-    def remove(self, article_id: str) -> None:
+    def expire(self, serial: int) -> list[str]:
+        """Remove the articles that are too old to remember once this serial has come, and give their ids."""
+        expired = []
+        while self._arrivals and self._arrivals[0].serial <= serial - MEMORY:
+            if self._articles.get((oldest := self._arrivals.popleft()).id) is oldest:
+                self.remove(oldest.id)
+                expired.append(oldest.id)
+        return expired
+
+    def remove(self, article_id: str) -> bool:
+        """Says whether it held the article."""
         if not (holder := self._articles.pop(article_id, None)):
-            return
+            return False
         for hash_ in holder.fingerprint.passages:
             self._verdicts.pop(hash_, None)
             self._holders[hash_].remove(holder)
@@ -94,6 +102,7 @@ class Boilerplate:
         self._sources[source := holder.fingerprint.source] -= 1
         if not self._sources[source]:
             del self._sources[source]
+        return True
 
     def stretches(self, outline: Outline) -> Stretches:
         """Those of an article's passages that are boilerplate."""

@@ -1,10 +1,11 @@
 """The stateful second stage. One linker reads the log in order, and says what to publish."""
 
 from collections.abc import Container, Iterable
+from dataclasses import replace
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from kpe_core.analysis import Document
+from kpe_core.analysis import Analyser, Document
 from kpe_core.events import Event
 from kpe_core.linking.inputs import Input, Order, Release, Tick, Undo
 from kpe_core.linking.loading import load
@@ -60,7 +61,8 @@ class Linker:
     ) -> None:
         self._state = state = State(store)
         self._settings, orders = settings, Orders(state, words.block)
-        progress, self.window, self.proposer = load(model, state, settings, orders.detached)
+        self.analyser = Analyser(model if settings.use_tagger else replace(model, tagger=None), words)
+        progress, self.window, self.proposer, self._cleaner = load(self.analyser, state, settings, orders.detached)
         self.position = progress.position
         """In the log, after the last input applied."""
         self._publisher, self.tasks = Publisher(state, orders, model.version), Tasks(state)
@@ -100,14 +102,19 @@ class Linker:
         # Last, so that even an article too old to stay has had its events.
         for article_id in self._archive.take_overdue(at_rest=isinstance(item, Tick)):
             self._judge.archive(article_id)
+            self._cleaner.forget(article_id)
         self.position = position + 1
         outcome = verdict.outcome if verdict else "tick" if isinstance(item, Tick) else "edited"
         return Step(outcome, events, self._judge.take_obsolete(), agreement)
 
     def _carry_out(self, verdict: Verdict) -> None:
         if verdict.show:
-            self._link(verdict.show)
+            earlier, document = self._cleaner.learn(verdict.show, self.window.arrivals + 1)
+            for each in earlier:
+                self._link(each, afresh=True)
+            self._link(document)
         elif verdict.hide:
+            self._cleaner.forget(verdict.article_id)
             self._updater.withdraw(verdict.article_id)
 
     def _link(self, document: Document, *, afresh: bool = False) -> None:

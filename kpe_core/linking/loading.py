@@ -3,6 +3,8 @@
 from collections.abc import Container
 from itertools import batched
 
+from kpe_core.analysis import Analyser
+from kpe_core.linking.cleaning import Cleaner
 from kpe_core.linking.propose import Proposer
 from kpe_core.linking.retrieval.features import ENTRIES, UNWEIGHED, Entry
 from kpe_core.linking.retrieval.window import Window
@@ -11,7 +13,6 @@ from kpe_core.linking.storage.rows import DOCUMENTS, ONLY_ROW, PROGRESS, RECORDS
 from kpe_core.linking.storage.state import State
 from kpe_core.linking.storage.store import Store
 from kpe_core.linking.updating.phrases import shown_ids
-from kpe_core.model.folder import Model
 
 _AT_ONCE = 1000
 
@@ -33,17 +34,21 @@ def check_window(store: Store, settings: LinkSettings) -> Progress:
 
 
 def load(
-    model: Model, state: State, settings: LinkSettings, apart: Container[str]
-) -> tuple[Progress, Window, Proposer]:
+    analyser: Analyser, state: State, settings: LinkSettings, apart: Container[str]
+) -> tuple[Progress, Window, Proposer, Cleaner]:
     """Counts, postings and vectors are never stored: they are added up here, so they cannot drift from the rows."""
-    progress = check_window(state.store, settings)
+    model, progress = analyser.model, check_window(state.store, settings)
     window = Window(model, settings, {entry.id: entry for entry in state.scan(ENTRIES)}.values(), apart)
     window.arrivals, window.recent_times = progress.arrivals, progress.recent_times
     proposer = Proposer(model, state, window, settings)
 
-    for some in batched(sorted(set(state.scan(UNWEIGHED))), _AT_ONCE, strict=False):
+    unweighed = sorted(set(state.scan(UNWEIGHED)))
+    cleaner = Cleaner(state, analyser, progress.arrivals, unweighed)
+    for some in batched(unweighed, _AT_ONCE, strict=False):
         ids = [article_id for _, article_id in some]
-        for record, document in zip(state.rows(RECORDS, ids), state.rows(DOCUMENTS, ids), strict=True):
+        for record, stored in zip(state.rows(RECORDS, ids), state.rows(DOCUMENTS, ids), strict=True):
+            if (document := cleaner.clean(stored)) is not stored:
+                state.put(DOCUMENTS, record.id, document)
             place = record.id, record.time, record.headline.arrival, record.placement.copy_set
             window.add(entry := Entry(*place, document.ids, proposer.features(document)))
             state.put(ENTRIES, record.id, entry)
@@ -55,4 +60,4 @@ def load(
         window.frequencies.shown.add(shown_ids(records), +1)
         for record in records:
             window.place(record.id, record.placement.story_id)
-    return progress, window, proposer
+    return progress, window, proposer, cleaner
