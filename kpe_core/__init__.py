@@ -3,10 +3,14 @@
 from kpe_core import extract, link
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 __all__ = ["METHODS", "Article", "Extractor", "HouseWords", "Keyphrase", "extract", "link"]
+
+# ONNX Runtime reads this once, as it loads. Without it, it reports to Microsoft and keeps files in the home folder.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from kpe_core.article import Article

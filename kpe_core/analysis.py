@@ -14,7 +14,10 @@ from kpe_core.article import Article
 from kpe_core.model.background import Seen, sightings
 from kpe_core.model.folder import Model
 from kpe_core.packing import pack
-from kpe_core.text.candidates import Candidates, find_candidates
+from kpe_core.tagging.candidates import find_tag_candidates, is_noun_phrase
+from kpe_core.tagging.shortlist import Option, assess
+from kpe_core.text.candidates import Candidates
+from kpe_core.text.facts import Facts, find_facts
 from kpe_core.text.footer import footer_start
 from kpe_core.text.fragments import bound_parts, broken_words
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords
@@ -41,11 +44,20 @@ class Document(msgspec.Struct, tag=True, array_like=True, gc=False):
     form: Floats
     """How well the phrase reads on its own."""
     tagged: Floats
-    """The tagger's probability; with no tagger, a guess from emphasis and form."""
+    """About the probability that an editor would make it a tag. It is high for a private person's name too."""
     in_title: Bools
     bounds: Ints
     starts: Ints
     ends: Ints
+    merit: Floats
+    """What tags are ranked by, in 0 to 1. It is 0 only for a phrase that holds a private person's name."""
+    kinds: Ints
+    """Places in `KINDS`."""
+    options: list[Option]
+    """The few phrases that could be its tags."""
+    facts: Facts
+    ignored: tuple[tuple[int, int], ...] = ()
+    """Stretches of the article's `text` that are boilerplate, and that the analysis took as blank."""
 
     @property
     def mentions(self) -> Mentions:
@@ -69,6 +81,8 @@ class Document(msgspec.Struct, tag=True, array_like=True, gc=False):
 class Analyser:
     model: Model
     words: HouseWords = NO_HOUSE_WORDS
+    use_tagger: bool = True
+    use_aliases: bool = True
 
     def __call__(self, article: Article) -> Document:
         [document] = self.each([article])
@@ -87,32 +101,39 @@ class Analyser:
             return [error] if len(articles) == 1 else [self.attempt([article])[0] for article in articles]
 
     def from_tokens(self, tokens: Tokens) -> Iterator[Document]:
-        model, candidates = self.model, find_candidates(tokens)
+        model, candidates = self.model, find_tag_candidates(tokens, self.model.tags.lexicon)
+        first, last = (edge[candidates.bounds[:-1]] for edge in (candidates.first, candidates.last))
+        owner, articles = candidates.owner, len(tokens.articles)
+        footers = [start + footer_start(tokens.folded[start : stop - 1]) for start, stop in pairwise(tokens.offsets)]
+        in_prose = tokens.start[first] < np.array(footers)[owner]
+        tagged, merit, kinds, options = assess(
+            model.tags, tokens, candidates, in_prose, self.use_tagger, self.use_aliases
+        )
+
         seen, own = model.background.lookup(candidates.ids), sightings(tokens, candidates)
-        first, owner, articles = candidates.first[candidates.bounds[:-1]], candidates.owner, len(tokens.articles)
         earliness = 0.35 + np.exp(tokens.places(first) / -120)  # news says what matters first
         emphasis = (1 + np.log(candidates.counts)) ** 0.8 * earliness
         form = _form(tokens, candidates, own, seen)
-        if model.tagger:
-            tagged = model.tagger.probabilities(tokens, candidates, seen)
-        else:
-            np.maximum.at(greatest := np.ones(articles), owner, emphasis)
-            tagged = form * (emphasis / greatest[owner]) ** 4
-        unknown = np.bincount(owner, seen[:, Seen.AT_ALL] == 0, articles)
-        unknown_shares = (unknown / np.maximum(np.bincount(owner, minlength=articles), 1)).tolist()
+        plain = is_noun_phrase(tokens, first, last)
+        unknown = np.bincount(owner, plain & (seen[:, Seen.AT_ALL] == 0), articles)
+        unknown_shares = (unknown / np.maximum(np.bincount(owner, plain, articles), 1)).tolist()
 
-        footers = [start + footer_start(tokens.folded[start : stop - 1]) for start, stop in pairwise(tokens.offsets)]
-        in_prose = tokens.start[first] < np.array(footers)[owner]
-        for crowded in (np.bincount(owner, in_prose) > MAX_PHRASES).nonzero()[0]:
-            rivals = (in_prose & (owner == crowded)).nonzero()[0]
+        shortlisted = np.zeros(len(candidates), bool)
+        shortlisted[[option.place for own_options in options for option in own_options]] = True
+        keep = (in_prose & plain) | shortlisted
+        for crowded in (np.bincount(owner, keep) > MAX_PHRASES).nonzero()[0]:
+            rivals = (keep & (owner == crowded)).nonzero()[0]
             worth = emphasis[rivals] * form[rivals] * (tagged[rivals] + 0.03) * model.background.idf(seen[rivals])
-            in_prose[rivals[(-worth).argsort(kind="stable")[MAX_PHRASES:]]] = False
-        kept = in_prose.nonzero()[0]
-        candidates, in_title = candidates.subset(kept, MAX_MENTIONS), own[kept, Seen.IN_TITLE] > 0
-        emphasis, form, tagged = (values[kept].astype(np.float16) for values in (emphasis, form, tagged))
-        for unknown_share, (phrases, mentions) in zip(unknown_shares, Mentions.of(tokens, candidates), strict=True):
+            keep[rivals[np.lexsort((-worth, ~shortlisted[rivals]))[MAX_PHRASES:]]] = False
+        kept, new_places = keep.nonzero()[0], keep.cumsum() - 1
+        candidates, in_title, kinds = candidates.subset(kept, MAX_MENTIONS), own[kept, Seen.IN_TITLE] > 0, kinds[kept]
+        emphasis, form, tagged, merit = (values[kept].astype(np.float16) for values in (emphasis, form, tagged, merit))
+        each = zip(Mentions.of(tokens, candidates), unknown_shares, options, find_facts(tokens), strict=True)
+        for (phrases, mentions), unknown_share, own_options, facts in each:
             article = mentions.article
             offset = np.uint16 if len(article.title) + len(article.body) < 0xFFFF else np.uint32
+            for option in own_options:
+                option.place = new_places.item(option.place) - phrases.start
             yield Document(
                 article=article,
                 model=model.version,
@@ -125,6 +146,10 @@ class Analyser:
                 bounds=mentions.bounds.astype(np.uint16),
                 starts=mentions.starts.astype(offset),
                 ends=mentions.ends.astype(offset),
+                merit=merit[phrases],
+                kinds=kinds[phrases],
+                options=own_options,
+                facts=facts,
             )
 
 

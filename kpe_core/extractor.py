@@ -13,10 +13,12 @@ import numpy as np
 from kpe_core.arrays import Floats
 from kpe_core.article import Article
 from kpe_core.events import Keyphrase
+from kpe_core.linking.boilerplate import without_boilerplate
 from kpe_core.methods.method import Context, Ranker, bundled_model, identity
 from kpe_core.methods.parameters import configure
 from kpe_core.methods.registry import METHODS, method_named
 from kpe_core.methods.tagged import from_tagged
+from kpe_core.methods.tags import Tags
 from kpe_core.model.folder import Model
 from kpe_core.reading.objects import ArticleLike, as_article, as_articles
 from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords
@@ -39,7 +41,7 @@ class Extractor:
         top_k: The most phrases that a text gets.
         corpus: What `tfidf-*`, `nfidf` and `collabrank` learn from. Other methods ignore it.
         words: Phrases to keep whole, and phrases never to return.
-        model: For `bigru-crf`, `nfidf` and `collabrank`, and for what is rare when there is no corpus.
+        model: For `tags`, `bigru-crf`, `nfidf` and `collabrank`, and for what is rare when there is no corpus.
         keep_nested: Return a phrase even if it contains a better one or is part of one.
         **parameters: The method's own, such as `window=5`.
 
@@ -49,7 +51,7 @@ class Extractor:
 
     def __init__(
         self,
-        method: str = "bigru-crf",
+        method: str = "tags",
         *,
         top_k: int = 10,
         corpus: Iterable[ArticleLike] | None = None,
@@ -78,7 +80,7 @@ class Extractor:
 
     def extract_all(self, texts: Iterable[ArticleLike]) -> list[list[Keyphrase]]:
         """The keyphrases of each text. They are their own corpus, unless one was given."""
-        articles = as_articles(texts)
+        articles = list(without_boilerplate(as_articles(texts)))
         return self.among(articles).extract_each(articles)
 
     def extract_each(self, articles: Sequence[Article]) -> list[list[Keyphrase]]:
@@ -117,6 +119,8 @@ class Extractor:
         return self.method.ranker(self._context)
 
     def _rank(self, tokens: Tokens) -> Iterator[list[Keyphrase]]:
+        if isinstance(self.method, Tags):
+            return self.method.keyphrases(self._context, tokens, self._top_k, self._keep_nested)
         phrases, scores = self._ranker(tokens)
         return (self._best(mentions, scores[own]) for own, mentions in Mentions.of(tokens, phrases))
 
@@ -133,7 +137,7 @@ class Extractor:
         return best
 
 
-def extract(text: ArticleLike, method: str = "bigru-crf", *, top_k: int = 10, **options: Any) -> list[Keyphrase]:
+def extract(text: ArticleLike, method: str = "tags", *, top_k: int = 10, **options: Any) -> list[Keyphrase]:
     """The keyphrases of one text, best first. `options` are those of `Extractor`."""
     return Extractor(method, top_k=top_k, **options).extract(text)
 

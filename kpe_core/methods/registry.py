@@ -7,6 +7,7 @@ from kpe_core.methods.method import Method
 from kpe_core.methods.nfidf import NfIdf
 from kpe_core.methods.parameters import configure
 from kpe_core.methods.tagger import BigruCrf
+from kpe_core.methods.tags import Tags
 from kpe_core.methods.topic_graphs import MultipartiteRank, TopicRank
 from kpe_core.methods.word_graphs import CollabRank, PositionRank, PositionRankNoun, SingleRank, TextRank
 
@@ -24,6 +25,7 @@ METHODS: dict[str, type[Method]] = {
     "multipartiterank": MultipartiteRank,
     "nfidf": NfIdf,
     "bigru-crf": BigruCrf,
+    "tags": Tags,
 }
 
 

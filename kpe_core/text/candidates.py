@@ -82,7 +82,12 @@ def continuing(tokens: Tokens) -> Bools:
 
 
 def find_candidates(tokens: Tokens) -> Candidates:
-    """Every stretch of a run of nouns that can stand as a phrase: not 水産省's 省, a bare date or half a number."""
+    (first, last), continues = noun_phrases(tokens), continuing(tokens)
+    return Candidates.group(tokens, first, last, whole=~continues[first] & ~continues[last + 1])
+
+
+def noun_phrases(tokens: Tokens) -> tuple[Ints, Ints]:
+    """The first and last token of each stretch of nouns that can be a phrase: not 水産省's 省, or a bare date."""
     pos, inside, continues = tokens.pos, nominal(tokens), continuing(tokens)
     previous = np.zeros_like(pos)
     previous[1:] = pos[:-1]
@@ -109,5 +114,4 @@ def find_candidates(tokens: Tokens) -> Candidates:
     size = tokens.end[last] - tokens.start[first]
     too_long = (size > MAX_CHARACTERS) & (pos[first] != Pos.PROPER_NOUN.value)
     valid = closes[last] & (size > 1) & ~too_long & (named_before[last + 1] > named_before[first])
-    first, last = first[valid], last[valid]
-    return Candidates.group(tokens, first, last, whole=~continues[first] & ~continues[last + 1])
+    return first[valid], last[valid]

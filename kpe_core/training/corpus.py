@@ -4,8 +4,8 @@ from array import array
 from collections.abc import Iterable
 from typing import IO
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 from scipy.sparse import csr_array
 
 from kpe_core.arrays import Ids
@@ -15,23 +15,25 @@ from kpe_core.model.vocabulary import rows_of
 from kpe_core.text.candidates import find_candidates
 from kpe_core.text.tokens import tokenise
 from kpe_core.training.spool import Spool
+from kpe_core.training.tags.labels import TrainingArticle
 from kpe_core.training.tally import Tally
 
 MOST_PHRASES = 2_000_000
 MOST_WORDS = 200_000
 
 
-def spool_corpus(articles: Iterable[Article], scratch: IO[bytes], file: IO[bytes]) -> Spool[Article]:
+def spool_corpus(items: Iterable[TrainingArticle], scratch: IO[bytes], file: IO[bytes]) -> Spool[TrainingArticle]:
     """The last record of each article, unless that withdraws it, in order of time. Its place becomes its id."""
-    records, times, last = Spool(Article, scratch), array("d"), {}
-    for article in articles:
-        last[article.id] = len(records)
-        times.append(article.time.timestamp())
-        records.append(article)
-    corpus = Spool(Article, file)
-    for article in map(records.__getitem__, sorted(last.values(), key=times.__getitem__)):
-        if article.status == "usable":
-            corpus.append(msgspec.structs.replace(article, id=str(len(corpus)), embargo_until=None, anchors={}))
+    records, times, last = Spool(TrainingArticle, scratch), array("d"), {}
+    for item in items:
+        last[item.article.id] = len(records)
+        times.append(item.article.time.timestamp())
+        records.append(item)
+    corpus = Spool(TrainingArticle, file)
+    for item in map(records.__getitem__, sorted(last.values(), key=times.__getitem__)):
+        if item.article.status == "usable":
+            article = replace(item.article, id=str(len(corpus)), embargo_until=None, anchors={})
+            corpus.append(replace(item, article=article))
     return corpus
 
 

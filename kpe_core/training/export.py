@@ -19,7 +19,7 @@ _INPUTS = {
 }
 
 
-class _Graph:
+class Graph:
     def __init__(self) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
@@ -64,17 +64,20 @@ class _Graph:
         )
         return self.op("Flatten", states)  # from (tokens, directions, 1, hidden)
 
+    def serialise(self, name: str, inputs: dict[str, tuple[int, int]], output: str) -> bytes:
+        """`inputs` gives the type and rank of each. The output is a table of floats."""
+        given = [helper.make_tensor_value_info(name, kind, [None] * rank) for name, (kind, rank) in inputs.items()]
+        result = helper.make_tensor_value_info(output, TensorProto.FLOAT, [None, None])
+        proto = helper.make_graph(self.nodes, name, given, [result], self.constants)
+        model = helper.make_model_gen_version(proto, opset_imports=[helper.make_opsetid("", 18)])
+        return bytes(model.SerializeToString())
+
 
 def to_onnx(network: Network) -> bytes:
-    graph = _Graph()
+    graph = Graph()
     tokens = graph.op("Gather", network.words.weight, "words")
     if network.features:
         tokens = graph.features(network.features, tokens)
     states = graph.bigru(network.upper, graph.bigru(network.lower, tokens))
     emissions = graph.op("LogSoftmax", graph.linear(network.out, graph.op("Concat", tokens, states, axis=1)))
-
-    inputs = [helper.make_tensor_value_info(name, kind, [None] * rank) for name, (kind, rank) in _INPUTS.items()]
-    output = helper.make_tensor_value_info(emissions, TensorProto.FLOAT, [None, None])
-    proto = helper.make_graph(graph.nodes, "tagger", inputs, [output], graph.constants)
-    model = helper.make_model_gen_version(proto, opset_imports=[helper.make_opsetid("", 17)])
-    return bytes(model.SerializeToString())
+    return graph.serialise("tagger", _INPUTS, emissions)

@@ -6,19 +6,25 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from kpe_core.model.folder import ARRAYS, CARD, MANIFEST, NETWORK, Recipe
+from kpe_core.evaluation.tags import TagFigures
+from kpe_core.model.folder import ARRAYS, CARD, MANIFEST, NETWORK, TAG_FILES, Model, Recipe
 
 
 class Report(NamedTuple):
     version: str
     recipe: Recipe
-    articles: int
-    phrases: int
+    model: Model
     words: int
+    labelled: int
+    """Articles whose editors' tags were learnt from."""
     set_aside: int
     """Articles that the tagger was not shown."""
     agreement: float | None
     """On those, F1 of its spans against the teacher's."""
+    tested: int
+    """Labelled articles that were kept back."""
+    figures: tuple[TagFigures, TagFigures] | None
+    """On those: the new model's, and the bundled one's."""
 
 
 @contextmanager
@@ -39,19 +45,32 @@ def replacing(out: Path) -> Iterator[Path]:
 
 def _check_replaceable(out: Path) -> None:
     names = {path.name for path in out.iterdir()} if out.exists() else set()
-    if names and names - {CARD} != {MANIFEST, ARRAYS, NETWORK}:
+    if names and names - {CARD, *TAG_FILES} != {MANIFEST, ARRAYS, NETWORK}:
         raise ValueError(f"{out} holds something other than a model, so it will not be replaced: name a new folder")
 
 
+def comparison(report: Report) -> str:
+    """A table of the new model's tags beside the bundled one's, or nothing if no article had labels to spare."""
+    if not report.figures:
+        return ""
+    rows = [f"| On {report.tested:,} labelled articles kept back | This model | Bundled |", "| --- | --: | --: |"]
+    for name, new, old in zip(TagFigures._fields, *report.figures, strict=True):
+        rows.append(f"| {name.replace('_', ' ').capitalize()} | {new:.2f} | {old:.2f} |")
+    return "\n".join(rows) + "\n"
+
+
 def model_card(report: Report) -> str:
-    paper = report.recipe.paper
+    paper, model = report.recipe.paper, report.model
     rows = {
-        "Articles": f"{report.articles:,}",
-        "Phrases in the background counts": f"{report.phrases:,}",
-        "Words that the tagger knows": f"{report.words:,}",
-        "The tagger reads": "every word, and nothing else" if paper else "the words and features of candidates",
-        "Teacher": "plain NF-IDF" if paper else "story consensus",
-        "Steps": f"{report.recipe.steps:,}",
+        "Articles": f"{model.background.articles:,}",
+        "Articles with editors' tags": f"{report.labelled:,}",
+        "Phrases in the background counts": f"{len(model.background.ids):,}",
+        "Phrases in the ranker's lexicon": f"{len(model.tags.lexicon.ids):,}",
+        "Spellings among its aliases": f"{len(model.tags.aliases.table):,}",
+        "Words that `bigru-crf` knows": f"{report.words:,}",
+        "`bigru-crf` reads": "every word, and nothing else" if paper else "the words and features of candidates",
+        "Its teacher": "plain NF-IDF" if paper else "story consensus",
+        "Its steps": f"{report.recipe.steps:,}",
         "Seed": f"{report.recipe.seed}",
     }
     if report.agreement is not None:
@@ -59,7 +78,8 @@ def model_card(report: Report) -> str:
     table = "".join(f"| {name} | {value} |\n" for name, value in rows.items())
     return (
         f"# kpe model {report.version}\n\n"
-        "Background counts, an article encoder and a BiGRU-CRF tagger for Japanese news, made by `kpe train` from\n"
-        "unlabelled articles. It holds hashes of their words and phrases, and none of their text.\n\n"
-        f"| | |\n| --- | --- |\n{table}"
-    )
+        "A model for Japanese news, made by `kpe train`. It holds weights, and hashes of words and phrases, and none\n"
+        "of its articles' text. Its word vectors come from chiVe, by Works Applications, under the Apache License\n"
+        "2.0, unless others were given.\n\n"
+        f"| | |\n| --- | --- |\n{table}\n{comparison(report)}"
+    ).rstrip() + "\n"

@@ -20,7 +20,7 @@ COMMANDS = {
     "process": ("process", "Print the events that the service would publish."),
     "extract": ("extract", "Print each article's keyphrases, by one method."),
     "evaluate": ("evaluate", "Compare methods on labelled articles."),
-    "train": ("train", "Build a model from unlabelled articles."),
+    "train": ("train", "Build a model from your own archive."),
     "status": ("status", "Say what became of an article."),
     "dead-letters": ("dead_letters", "Show refused records, or send them in again."),
     "unlink": ("editing", "Keep two articles out of each other's related lists."),

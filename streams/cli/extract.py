@@ -11,6 +11,7 @@ from click.core import ParameterSource
 from kpe_core.article import Article
 from kpe_core.events import KeyphrasesEvent
 from kpe_core.extractor import Extractor
+from kpe_core.linking.boilerplate import MEMORY, without_boilerplate
 from kpe_core.methods.parameters import fields_of
 from kpe_core.methods.registry import METHODS, method_named
 from kpe_core.model.folder import Model
@@ -31,9 +32,7 @@ _PARAMETERS = "\b\nThe methods, and what --set takes for each:\n" + "\n".join(
 @click.command(epilog=_PARAMETERS)
 @options.input_file
 @click.option("--text", help="A text to read in place of FILE.")
-@options.setting(
-    "--method", "-m", type=click.Choice(list(METHODS)), metavar="NAME", default="bigru-crf", help="See below."
-)
+@options.setting("--method", "-m", type=click.Choice(list(METHODS)), metavar="NAME", default="tags", help="See below.")
 @options.setting("--top-k", "-k", type=click.IntRange(min=1), default=10, help="Most phrases an article gets.")
 @method_options.parameters
 @options.setting("--keep-nested", is_flag=True, help="List a phrase even if it contains, or is part of, a better one.")
@@ -72,6 +71,8 @@ def extract(
     articles: Iterable[Article]
     if text is None:
         articles = (record.article for record in options.accepted_records(file, encoding))
+        # From a pipe, an article's event must not wait for the next article.
+        articles = without_boilerplate(articles, ahead=MEMORY // 2 if file.seekable() else 0)
     else:
         articles, jobs = [as_article(text.encode(errors="surrogateescape").decode())], 1
     if events.extractor.learns_from_input:
@@ -100,9 +101,10 @@ class _Events:
     """Turns articles into their events. An article's number in the file is its revision, so a later line wins."""
 
     def __init__(self, method: str, model_path: Path | None, arguments: dict[str, Any]) -> None:
-        model = Model.load(model_path) if model_path or method == "bigru-crf" else None
+        is_learnt = method in ("tags", "bigru-crf")
+        model = Model.load(model_path) if model_path or is_learnt else None
         self.extractor = Extractor(method, model=model, **arguments)
-        self._made_by = model.version if model and method == "bigru-crf" else method
+        self._made_by = model.version if model and is_learnt else method
 
     def __call__(self, numbered: list[Numbered]) -> list[KeyphrasesEvent]:
         found = self.extractor.extract_each([article for _, article in numbered])

@@ -1,12 +1,17 @@
-"""`kpe train`: a model folder from unlabelled articles."""
+"""`kpe train`: a model folder from an archive, with or without editors' labels."""
 
 import sys
+from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import click
 
+from kpe_core.article import RefusedError
+from kpe_core.model.folder import Recipe, read_vectors
+from kpe_core.reading.files import Refusal
+from kpe_core.training.tags.labels import TrainingArticle, read_training_article
 from streams.cli import options
 from streams.cli.terminal import counted, note
 
@@ -30,10 +35,29 @@ _FEW_ARTICLES = 1000
     help="Batches that the tagger learns from.",
 )
 @options.setting("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="The same seed gives the same model.")
-def train(files: tuple[BinaryIO, ...], encoding: str, out: Path, paper: bool, steps: int | None, seed: int) -> None:
-    """Build a model from the articles of each FILE, or standard input. They need no labels.
+@click.option(
+    "--test",
+    type=click.File("rb"),
+    multiple=True,
+    help="Labelled articles to report on. By default, the latest sixth of the labels is kept back for that.",
+)
+@click.option("--names", type=click.File("rb"), multiple=True, help="Texts that are not news, and only teach names.")
+@click.option(
+    "--vectors", type=click.File("rb"), help="Learn tags afresh with these word vectors, not from the bundled model."
+)
+def train(
+    files: tuple[BinaryIO, ...],
+    encoding: str,
+    out: Path,
+    test: tuple[BinaryIO, ...],
+    names: tuple[BinaryIO, ...],
+    vectors: BinaryIO | None,
+    **recipe: Any,
+) -> None:
+    """Build a model from the articles of each FILE, or standard input.
 
-    Use it with --model or KPE_MODEL.
+    They need no labels. Where they have editors' `keyphrases`, it learns to choose tags as those editors do. Use it
+    with --model or KPE_MODEL.
     """
     if missing := [name for name in ("torch", "onnx") if not find_spec(name)]:
         raise click.ClickException(
@@ -41,14 +65,29 @@ def train(files: tuple[BinaryIO, ...], encoding: str, out: Path, paper: bool, st
         )
     import torch
 
-    from kpe_core.model.folder import Recipe
+    from kpe_core.training import output
     from kpe_core.training import train as training
 
     torch.set_num_threads(1)  # the matrices are too small to share out, and the model then does not depend on cores
-    articles = (
-        record.article for file in files or [sys.stdin.buffer] for record in options.accepted_records(file, encoding)
+    sources = training.Sources(
+        list(_read(test, encoding)), list(_read(names, encoding)), read_vectors(vectors.read()) if vectors else None
     )
-    report = training.train(articles, out, Recipe(paper=paper, steps=steps, seed=seed), progress=True)
-    note(f"Model {report.version}, from {counted(report.articles, 'article')}, is in {out}")
-    if report.articles < _FEW_ARTICLES:
+    if test and not any(item.labels.key for item in sources.test):
+        raise click.UsageError("no article of --test has `keyphrases`")
+    report = training.train(_read(files or [sys.stdin.buffer], encoding), out, Recipe(**recipe), sources, progress=True)
+    articles = report.model.background.articles
+    note(f"Model {report.version}, from {counted(articles, 'article')}, is in {out}")
+    if articles < _FEW_ARTICLES:
         note(f"That is few. Below about {_FEW_ARTICLES:,} articles, expect the bundled model to do better.")
+    click.echo(output.comparison(report), nl=False)
+
+
+def _read(files: Iterable[BinaryIO], encoding: str) -> Iterator[TrainingArticle]:
+    for file in files:
+        for record in options.accepted_records(file, encoding):
+            try:
+                yield read_training_article(record.article, record.value)
+            except RefusedError as error:
+                options.report_refusal(
+                    getattr(file, "name", "<stdin>"), Refusal(record.line, error.reason, error.message)
+                )

@@ -1,7 +1,5 @@
 """Articles are analysed several at a time, and none may leave a trace on another."""
 
-from dataclasses import replace
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -29,7 +27,7 @@ def assert_same_as_alone(analyser, articles):
 @given(batches)
 @settings(max_examples=150)
 def test_a_document_is_the_same_in_any_batch(tagger, articles):
-    assert_same_as_alone(Analyser(model() if tagger else replace(model(), tagger=None), WORDS), articles)
+    assert_same_as_alone(Analyser(model(), WORDS, use_tagger=tagger), articles)
 
 
 @given(batches)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from kpe_core.model.folder import ARRAYS, BUNDLED, FORMAT, MANIFEST, NETWORK, Model, Recipe, write_model
+from kpe_core.model.folder import ARRAYS, BUNDLED, FORMAT, MANIFEST, NETWORK, TAG_FILES, Model, Recipe, write_model
 
 
 @pytest.fixture
@@ -14,28 +14,27 @@ def folder(tmp_path):
 
 
 def test_the_version_follows_from_the_content(bundled, tmp_path):
-    parts = Recipe(), bundled.background, bundled.encoder, bundled.tagger
-    assert write_model(tmp_path, *parts) == Model.load(tmp_path).version == bundled.version
+    assert write_model(tmp_path, Recipe(), bundled) == Model.load(tmp_path).version == bundled.version
     other = Model.load()
     other.background.articles += 1
-    assert write_model(tmp_path, Recipe(), other.background, other.encoder, other.tagger) != bundled.version
+    assert write_model(tmp_path, Recipe(), other) != bundled.version
 
 
-@pytest.mark.parametrize("name", [MANIFEST, ARRAYS, NETWORK])
+@pytest.mark.parametrize("name", [MANIFEST, ARRAYS, NETWORK, *TAG_FILES])
 def test_a_missing_file_is_named(folder, name):
     (folder / name).unlink()
     with pytest.raises(ValueError, match=f"not a model folder.*{name}"):
         Model.load(folder)
 
 
-@pytest.mark.parametrize("name", [MANIFEST, ARRAYS, NETWORK])
+@pytest.mark.parametrize("name", [MANIFEST, ARRAYS, NETWORK, *TAG_FILES])
 def test_a_truncated_file_is_named(folder, name):
     (folder / name).write_bytes((folder / name).read_bytes()[:-9])
     with pytest.raises(ValueError, match=f"{name} (is damaged or from another model|does not describe a model)"):
         Model.load(folder)
 
 
-@pytest.mark.parametrize(("found", "remedy"), [(FORMAT + 1, "upgrade kpe"), (FORMAT - 1, "train it again")])
+@pytest.mark.parametrize(("found", "remedy"), [(FORMAT + 1, "upgrade kpe"), (0, "train it again")])
 def test_another_format_is_refused_whatever_else_it_holds(folder, found, remedy):
     (folder / MANIFEST).write_text(json.dumps({"format": found, "recipe": "unheard of"}))
     with pytest.raises(ValueError, match=f"has format {found}.*{remedy}"):
@@ -51,6 +50,6 @@ def test_loading_imports_nothing_heavy():
 
 
 def test_the_bundled_model_is_small_and_credits_its_sources():
-    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 15_000_000
+    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 30_000_000
     card = (BUNDLED / "README.md").read_text(encoding="utf-8")
     assert all(part in card for part in (Model.load().version, "ウィキニュース", "livedoor"))

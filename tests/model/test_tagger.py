@@ -6,6 +6,7 @@ import torch
 
 from kpe_core.article import Article
 from kpe_core.model.features import Featuriser
+from kpe_core.model.network import ServedNetwork
 from kpe_core.model.tagger import Tagger
 from kpe_core.text.candidates import find_candidates
 from kpe_core.text.house_words import NO_HOUSE_WORDS
@@ -51,7 +52,7 @@ def test_the_export_of_one_article_agrees_with_torch_on_a_batch(bundled, sample_
 
     with torch.no_grad():
         batched = network(Example.join(examples).features, torch.tensor([len(own.tags) for own in examples]))
-    served = Tagger(featuriser, to_onnx(network), bundled.tagger.crf)
+    served = Tagger(featuriser, ServedNetwork(to_onnx(network)), bundled.tagger.crf)
     alone = np.concatenate([served.emissions(own.features) for own in examples])
     np.testing.assert_allclose(alone, batched, atol=1e-4)
 

@@ -36,16 +36,16 @@ def test_the_tagger_learns_where_shared_names_stand_and_finds_new_ones(tmp_path,
     articles = lines(*(text(shared) for shared in stories for _ in range(3)))
     assert train(tmp_path / "model", *flags, steps=60, articles=articles).exit_code == 0
 
-    extracted = CliRunner().invoke(main, ["extract", "--model", str(tmp_path / "model")], lines(text(unseen)))
+    extracted = CliRunner().invoke(
+        main, ["extract", "-m", "bigru-crf", "--model", str(tmp_path / "model")], lines(text(unseen))
+    )
     keyphrases = json.loads(extracted.stdout)["keyphrases"]
     assert sorted(phrase["text"] for phrase in keyphrases if phrase["score"] > 0.5) == unseen
 
 
-def test_the_seed_decides_the_model_and_labels_and_the_source_of_input_do_not(tmp_path):
-    records = map(json.loads, samples.PATH.read_text(encoding="utf-8").splitlines())
-    unlabelled = "".join(json.dumps(record | {"story": None, "keyphrases": None}) + "\n" for record in records)
-    versions = []
-    for arguments, articles in ([samples.PATH], None), ([], unlabelled), ([samples.PATH, "--seed", 1], None):
+def test_the_seed_decides_the_model_and_the_source_of_input_does_not(tmp_path):
+    piped, versions = samples.PATH.read_text(encoding="utf-8"), []
+    for arguments, articles in ([samples.PATH], None), ([], piped), ([samples.PATH, "--seed", 1], None):
         assert train(tmp_path / "model", *arguments, articles=articles).exit_code == 0
         versions.append(Model.load(tmp_path / "model").version)
     assert versions[0] == versions[1] != versions[2]

@@ -15,6 +15,7 @@ from kpe_core.model.folder import Model
 from kpe_core.text.hashing import id_of
 from kpe_core.training import autoencoder, tally, teachers
 from kpe_core.training.corpus import count, spool_corpus
+from kpe_core.training.tags.labels import TrainingArticle
 
 DAY = datetime(2027, 1, 2, tzinfo=UTC)
 RAILWAY = [
@@ -25,7 +26,7 @@ RAILWAY = [
 
 
 def spool(articles):
-    return spool_corpus(articles, io.BytesIO(), io.BytesIO())
+    return [item.article for item in spool_corpus(map(TrainingArticle, articles), io.BytesIO(), io.BytesIO())]
 
 
 def chosen_keys(lesson):
@@ -74,7 +75,7 @@ def test_the_background_counts_articles_and_drops_phrases_seen_once(corpus):
 def test_consensus_teaches_what_a_story_shares_and_hides_the_story_from_the_counts(corpus, bundled):
     background, _ = count(corpus, 1)
     background.articles = 1000  # or the story's phrases, being in three articles of four, would count as common
-    model = Model("teacher", background, bundled.encoder, None)
+    model = Model("teacher", background, bundled.encoder, bundled.tags, None)
     railway, (panda,) = sorted(teachers.story_consensus(corpus, model), key=len, reverse=True)
     assert len(railway) == 3
     for lesson in railway:
