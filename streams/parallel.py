@@ -96,7 +96,7 @@ class WorkerProcess[T, R]:
         self._replies = self._replies or ReadAhead(iter(self._pipe.recv, None))  # No thread until all have forked.
         self._unanswered += 1
         sending = self._sender.submit(self._pipe.send, chunk)
-        sending.add_done_callback(lambda sent: sent.exception() and self.kill())  # Or `result` would wait for ever.
+        sending.add_done_callback(lambda sent: self.kill() if sent.exception() else None)  # Or `result` would hang.
 
     def result(self) -> list[R]:
         """Wait for the results of the oldest chunk. It raises `ChildProcessError` if the process has died."""
