@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from kpe_core.analysis import Analyser, Document
 from kpe_core.article import Article
+from kpe_core.text.masks import MASK
 from kpe_core.text.passages import Outline, blanked, hash_of, outline
 
 type Stretches = tuple[tuple[int, int], ...]
@@ -149,7 +150,16 @@ def reanalysed(document: Document, stretches: Stretches, analyser: Analyser) -> 
     starts = document.starts
     if not any(((starts >= start) & (starts < end)).any() for start, end in stretches):
         return document
-    return replace(analyser(blanked(document.article, stretches)), article=document.article)
+    ignored = tuple(sorted({*document.ignored, *stretches}))
+    return replace(analyser(blanked(document.article, ignored)), article=document.article, ignored=ignored)
+
+
+def prose(document: Document) -> Article:
+    """The document's article with its boilerplate cut out, for comparing texts. Offsets do not hold in it."""
+    if not document.ignored:
+        return document.article
+    article = blanked(document.article, document.ignored)
+    return replace(article, title=article.title.replace(MASK, "").strip(), body=article.body.replace(MASK, "").strip())
 
 
 def without_boilerplate(articles: Iterable[Article], ahead: int = MEMORY // 2) -> Iterator[Article]:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from kpe_core.analysis import Analyser
 from kpe_core.article import Article
 from kpe_core.linking import boilerplate as module
-from kpe_core.linking.boilerplate import Boilerplate, Fingerprint, reanalysed, without_boilerplate
+from kpe_core.linking.boilerplate import Boilerplate, Fingerprint, prose, reanalysed, without_boilerplate
 from kpe_core.model.folder import Model
 from kpe_core.text.passages import outline
 
@@ -132,4 +132,5 @@ def test_a_document_loses_the_phrases_of_its_boilerplate_and_keeps_its_article()
     analyser, [article, *_] = Analyser(Model.load()), articles(NEWS, body=NOTICE)
     document = reanalysed(analyser(article), ((len(article.title) + 1, len(article.text)),), analyser)
     assert document.article is article
+    assert (prose(document).title, prose(document).body) == (article.title, "")
     assert 0 < document.ends.max() <= len(article.title)
