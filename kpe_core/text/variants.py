@@ -46,7 +46,7 @@ _KANA = _table("ヶケ ヵカ ヰイ ヱエ ゐい ゑえ")
 _VARIANT_KANA = re.compile(
     rf"""[{DASHES}一ケヶヵヰヱゐゑ](?:
       (?P<dash>(?<=[ァ-ヺ][{DASHES}])(?![a-z0-9]) | (?<=[ァ-ヺ]一)(?=[ァ-ヺ])(?![カケヵヶ][月所国年]))
-    | (?P<ga>(?<=[^ァ-ー][ケヶ])(?=丘) | (?<=霞[ケヶ])(?=関))  # the places that are as often spelt with が
+    | (?P<ga>(?<=[ケヶ])(?=丘) | (?<=霞[ケヶ])(?=関))  # the places that are as often spelt with が
     | (?<![{DASHES}一ケ])
     )""",
     re.VERBOSE,
