@@ -5,11 +5,14 @@ from dataclasses import replace
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from kpe_core.analysis import Analyser, Document
 from kpe_core.events import Event
 from kpe_core.linking.inputs import Input, Order, Release, Tick, Undo
 from kpe_core.linking.loading import load
 from kpe_core.linking.orders import Orders
+from kpe_core.linking.preview import Preview, preview
 from kpe_core.linking.publishing.publisher import Publisher
 from kpe_core.linking.settings import DEFAULTS, LinkSettings
 from kpe_core.linking.storage.rows import DOCUMENTS, ONLY_ROW, PROGRESS, RECORDS, STORIES, Progress
@@ -130,6 +133,12 @@ class Linker:
         if self._updater.behind and not self.tasks:
             self._updater.catch_up()
         self._updater.do(self.tasks.take(_TASKS_A_TICK))
+
+    def preview(self, document: Document) -> Preview:
+        """What a draft would get. Nothing is kept."""
+        document = self._cleaner.clean(replace(document, article=replace(document.article, id="")))
+        proposal = self.proposer.propose(document, document.article.time.timestamp(), self.window.arrivals + 1)
+        return preview(document, proposal, self._state, self._updater)
 
     def prefetch(self, items: Iterable[Input]) -> None:
         """Read at once the rows that each of these inputs would ask the store for."""

@@ -80,19 +80,19 @@ def related_event(record: Record, others: Sequence[Record | None]) -> RelatedEve
 
 
 def summarise(records: Sequence[Record], blocked: PhraseList = NO_HOUSE_WORDS.block) -> Summary:
-    """A story is called by its first headline. Its phrases are those that these articles agree on."""
+    """A story is called by its first headline. Its phrases are the tags that these articles agree on, if any."""
     totals: defaultdict[str, float] = defaultdict(float)
     first: dict[str, Pick] = {}
-    for record in records:
-        for pick in record.picks:
-            totals[pick.key] += pick.score
-            first.setdefault(pick.key, pick)
+    picks = [pick for record in records for pick in record.picks]
+    for pick in [pick for pick in picks if pick.tag_id] or picks:
+        totals[pick.tag_id or pick.key] += pick.score
+        first.setdefault(pick.tag_id or pick.key, pick)
     chosen: dict[str, SharedPhrase] = {}
     for name in sorted(totals, key=totals.__getitem__, reverse=True):
         pick = first[name]
         if len(chosen) < STORY_PHRASES and not nested(pick.key, chosen):
             chosen[pick.key] = SharedPhrase(
-                pick.text, pick.key, round(totals[name] / len(records) * 10_000) / 10_000, pick.tag_id
+                pick.text, pick.key, round(totals[name] / len(records), 4), pick.tag_id
             )
     title = next(filter(str.strip, (_title(record, blocked) for record in records)), None)
     return Summary(title or "・".join(phrase.text for phrase in list(chosen.values())[:3]), tuple(chosen.values()))

@@ -22,7 +22,7 @@ class Archive:
         room, archived = window.room_to_make(), list[str]()
         while len(archived) < _MOST_A_STEP and (entry := window.overdue(at_rest, room)):
             record = state.need(RECORDS, entry.id)
-            self._updater.phrases.count([record], -1)
+            self._updater.phrases.count(record, -1)
             window.remove(entry.id)
             case, keys = entry.features.for_archive()
             picks = tuple(map(for_archive, record.picks))

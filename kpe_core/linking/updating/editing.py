@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from kpe_core.linking.inputs import Order, Undo
 from kpe_core.linking.proposal import Candidate
-from kpe_core.linking.storage.rows import RECORDS, STORIES, THEMES, GivenOrder, Record, Task
+from kpe_core.linking.storage.rows import RECORDS, STORIES, TAGS, THEMES, GivenOrder, Record, Task
+from kpe_core.linking.updating.drafts import split_identity
 from kpe_core.linking.updating.parts import Parts
 from kpe_core.linking.updating.stories import MOST_MEMBERS
 from kpe_core.linking.updating.updater import Updater
@@ -66,7 +67,7 @@ class Editing:
 
     def _do(self, given: GivenOrder) -> GivenOrder:
         """Make the moves that an order asks for, and note them."""
-        order, stories, themes = given.order, self._stories, self._updater.themes
+        order, stories, themes, tags = given.order, self._stories, self._updater.themes, self._updater.tags
         record = self._state.get(RECORDS, order.article_id) if order.article_id else None
         if record and (order.order == "move" or (order.order == "detach" and record.archived)):
             source = stories.get(record.placement.story_id)
@@ -91,11 +92,18 @@ class Editing:
                 return replace(given, moved=moved, moved_from=gone.id, moved_to=kept.id)
         elif (theme := themes.find(order.id)) and (wider := themes.find(order.into)) and theme.id != wider.id:
             return replace(given, moved=tuple(themes.merge(theme.id, wider.id)), moved_from=theme.id, moved_to=wider.id)
+        elif (tag := tags.find(order.id)) and (same := tags.find(order.into)) and tag.id != same.id:
+            return replace(given, moved=tuple(tags.merge(tag.id, same.id)), moved_from=tag.id, moved_to=same.id)
         return given
 
     def _undo(self, given: GivenOrder) -> None:
         """Move back whatever an order moved, if it is still where the order put it."""
         state, stories, themes = self._state, self._stories, self._updater.themes
+        tags, order = self._updater.tags, given.order
+        if order.order == "split" and (whole := tags.find(order.id)):
+            parted = tags.find(tags.look_up(split_identity(key_of(order.alias or ""), order.order_id, "")))
+            if parted and parted.id != whole.id:
+                tags.merge(parted.id, whole.id)
         if not given.moved_from:
             return
         if state.get(STORIES, given.moved_from):
@@ -109,6 +117,16 @@ class Editing:
             for story in state.rows(STORIES, given.moved):
                 if story.theme_id == wider.id:
                     stories.set_theme(story.id, given.moved_from)
+        elif kept := tags.find(given.moved_to):
+            tags.redirect(given.moved_from, None)
+            state.prefetch(RECORDS, given.moved)
+            # An article of the window finds its tag again by its own words. An archived one has only the id.
+            for record in filter(None, (state.get(RECORDS, id_) for id_ in given.moved)):
+                if record.archived:
+                    picks = (replace(it, tag_id=given.moved_from) if it.tag_id == kept.id else it for it in record.picks)
+                    self._updater.phrases.assign(record, tuple(picks))
+                    stories.touch(record.placement.story_id)
+            tags.outdated += tags.carriers(kept.id)
 
     def _refresh(self, order: Order) -> None:
         """Bring up to date what an order bears on, now that it stands or has ceased to."""
@@ -123,6 +141,10 @@ class Editing:
                 self._stories.touch(order.id)
             elif state.get(THEMES, order.id):
                 updater.themes.touch(order.id)
+            elif state.get(TAGS, order.id):
+                updater.tags.touch(order.id)
+        elif order.order == "split" and (tag := updater.tags.find(order.id)):
+            updater.tags.outdated += updater.tags.carriers(tag.id)
 
     def _relink(self, ours: Record, theirs: Record) -> None:
         lists = self._lists

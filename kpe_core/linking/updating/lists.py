@@ -27,7 +27,7 @@ class Lists:
 
     def connect(self, article_id: str, candidates: Sequence[Candidate]) -> None:
         """Offer links to an article's list, and the article to the list at the other end of each."""
-        links = self._draw(article_id, candidates)
+        links = self.draw(self._state.need(RECORDS, article_id), candidates)
         self.offer(article_id, links)
         own_set = self._copy_set(article_id)
         is_copy = article_id in self._window.entries and not self._window.is_original(article_id)
@@ -39,7 +39,7 @@ class Lists:
 
     def refill(self, article_id: str, candidates: Sequence[Candidate]) -> None:
         """Offer links to an article's list alone."""
-        self.offer(article_id, self._draw(article_id, candidates))
+        self.offer(article_id, self.draw(self._state.need(RECORDS, article_id), candidates))
 
     def offer(self, article_id: str, links: Iterable[Link]) -> None:
         """Add links as far as they fit. A set of copies takes one place."""
@@ -116,14 +116,15 @@ class Lists:
             return False
         return not orders.forbid(self.with_copies(article_id), self.with_copies(other_id))
 
-    def _draw(self, article_id: str, candidates: Sequence[Candidate]) -> list[Link]:
-        state = self._state
+    def draw(self, record: Record, candidates: Sequence[Candidate]) -> list[Link]:
+        """The links that are pinned, and those to the candidates that are allowed."""
+        state, article_id = self._state, record.id
         pinned = (
             [Candidate(id_, 1) for id_, pin in self._orders.pairs(article_id).items() if pin] if self._orders else []
         )
         candidates = [*pinned, *candidates]
         state.prefetch(RECORDS, [candidate.article_id for candidate in candidates])
-        record, links = state.need(RECORDS, article_id), list[Link]()
+        links: list[Link] = []
         for other_id, score, least_shared, most_before in candidates:
             if len(links) < most_before and other_id != article_id and (other := state.get(RECORDS, other_id)):
                 link = self.link(record, other, score)

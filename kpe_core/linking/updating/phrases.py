@@ -1,7 +1,6 @@
-"""Each article's keyphrases: chosen with its story's help, and then edited as the orders say."""
+"""Each article's keyphrases and tags: chosen with its story's help, and then edited as the orders say."""
 
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,51 +11,66 @@ from kpe_core.linking.publishing.render import keyphrase, pack_spans
 from kpe_core.linking.scoring.phrases import Consensus
 from kpe_core.linking.settings import LinkSettings
 from kpe_core.linking.storage.rows import DOCUMENTS, RECORDS, SHOWN, STORIES, Pick, Record, Story
+from kpe_core.linking.updating.drafts import Draft, edited, from_archive, from_choice
 from kpe_core.linking.updating.parts import Parts
 from kpe_core.linking.updating.stories import sample
+from kpe_core.linking.updating.tags import Tags
+from kpe_core.tagging.choice import Choice, Evidence, choose
+from kpe_core.tagging.identity import Identity
+from kpe_core.text.normalise import key_of
 
 
 class Phrases:
     """Owns each record's `picks`."""
 
-    def __init__(self, parts: Parts, settings: LinkSettings) -> None:
+    def __init__(self, parts: Parts, tags: Tags, settings: LinkSettings) -> None:
         self._state, self._window, self._orders = parts.state, parts.window, parts.orders
-        self._publisher, self._settings = parts.publisher, settings
+        self._publisher, self._tags, self._settings = parts.publisher, tags, settings
 
-    def revise(self, story: Story, article_ids: Sequence[str]) -> None:
-        """Choose again for some members of one story. Picks change only if a page would show a difference."""
-        state, window, blocked = self._state, self._window, self._orders.blocked
-        recent = [id_ for id_ in article_ids if id_ in window.entries]
-        for record in state.rows(RECORDS, [id_ for id_ in article_ids if id_ not in window.entries]):
-            if self.breaks_block(record):
-                self.assign(record, tuple(pick for pick in record.picks if not blocked.occurs_in(pick.key)))
-        if not recent:
-            return
-        sampled = sample(story.members, lambda member: window.is_original(member.id)) or recent[:1]
-        documents = state.rows(DOCUMENTS, [*sampled, *recent])
-        shown = shown_ids(state.rows(RECORDS, sampled))
-        consensus = Consensus(documents[: len(sampled)], shown, len(story.members), window.frequencies)
-        for record, document in zip(state.rows(RECORDS, recent), documents[len(sampled) :], strict=True):
-            scores = consensus.scores(document) if self._settings.use_nfidf else document.tagged
-            mentions = document.mentions
-            ranked = mentions.distinct((-scores).argsort(kind="stable").data, blocked)
-            top = list(islice(ranked, SHOWN))
-            if (
-                self._publisher.is_changed("keyphrases", record.id)
-                or {key for _, key in top} != {pick.key for pick in record.picks[:SHOWN]}
-                or self.breaks_block(record)
-            ):
-                picks = []
-                for place, key in (*top, *islice(ranked, 5)):
-                    phrase = mentions.keyphrase(place, key, float(scores[place]))
-                    picks.append(
-                        Pick(document.ids.item(place), key, phrase.text, phrase.score, pack_spans(phrase.spans))
-                    )
-                self.assign(record, tuple(picks))
+    def revise(self, story: Story, article_ids: Sequence[str], *, thorough: bool = False) -> None:
+        """Choose again for some members of one story. Picks change only if a page would show a difference.
+
+        Only a `thorough` revision looks for changes to the tags themselves, and reaches archived members.
+        """
+        state, entries = self._state, self._window.entries
+        recent = [id_ for id_ in article_ids if id_ in entries]
+        chooser = self._chooser(story) if recent else None
+        state.prefetch(DOCUMENTS, recent)
+        for record in state.rows(RECORDS, article_ids if thorough else recent):
+            is_due = self._publisher.is_changed("keyphrases", record.id)
+            if record.archived or not chooser:
+                picks = self._picks(record.id, list(map(from_archive, record.picks)), None, self._tags.register)
+            else:
+                choices = chooser(document := state.need(DOCUMENTS, record.id), record.picks)
+                now = {(choice.key, bool(choice.identity)) for choice in choices[:SHOWN]}
+                if not (thorough or is_due) and now == {(it.key, bool(it.tag_id)) for it in record.picks[:SHOWN]}:
+                    continue
+                drafts = [from_choice(document, choice) for choice in choices]
+                picks = self._picks(record.id, drafts, document, self._tags.register)
+            if is_due or _gist(picks) != _gist(record.picks) or self.breaks_block(record):
+                self.assign(record, picks)
+
+    def preview(self, document: Document, story: Story | None) -> tuple[Pick, ...]:
+        """The picks that a draft would get in a story. Nothing is changed."""
+        choices = self._chooser(story, document)(document, ())
+        return self._picks("", [from_choice(document, each) for each in choices], document, self._tags.look_up)
+
+    def assign(self, record: Record, picks: tuple[Pick, ...]) -> None:
+        self._state.put(RECORDS, record.id, changed := replace(record, picks=picks))
+        self._publisher.changed("keyphrases", record.id)
+        for each, sign in (record, -1), (changed, +1):
+            self._tags.count(each.picks, sign)
+            self.count(each, sign)
+
+    def count(self, record: Record, articles: int) -> None:
+        """Add an article's top phrases to the window's counts, or with -1 take them away."""
+        if record.picks and not record.archived:
+            self._window.frequencies.shown.add(shown_ids([record]), articles)
 
     def breaks_block(self, record: Record) -> bool:
         blocked = self._orders.blocked
-        return bool(blocked) and blocked.occurs_in("\n".join(pick.key for pick in record.picks))
+        spellings = (each for pick in record.picks for each in (pick.key, *map(key_of, pick.names)))
+        return bool(blocked) and blocked.occurs_in("\n".join(spellings))
 
     def agreement(self, document: Document) -> float | None:
         """For an article that has story mates: the share of its top phrases that the tagger alone ranks high."""
@@ -66,16 +80,36 @@ class Phrases:
         favourites, top = document.ids[document.tagged.argsort()[-2 * SHOWN :]].tolist(), record.picks[:SHOWN]
         return sum(pick.id in favourites for pick in top) / len(top)
 
-    def assign(self, record: Record, picks: tuple[Pick, ...]) -> None:
-        self._state.put(RECORDS, record.id, changed := replace(record, picks=picks))
-        self._publisher.changed("keyphrases", record.id)
-        self.count([record], -1)
-        self.count([changed], +1)
+    def _chooser(self, story: Story | None, *drafts: Document) -> Callable[[Document, Sequence[Pick]], list[Choice]]:
+        """A function that ranks the phrases of any member of a story, given the picks that it has now."""
+        state, window, blocked = self._state, self._window, self._orders.blocked
+        members = story.members if story else ()
+        sampled = sample(members, lambda member: window.is_original(member.id))
+        if (size := len(sampled) + len(drafts)) < 2 or not self._settings.use_nfidf:
+            return lambda document, _: choose(document, None, blocked)
+        shown = shown_ids(state.rows(RECORDS, sampled))
+        consensus = Consensus([*state.rows(DOCUMENTS, sampled), *drafts], shown, len(members), window.frequencies)
+        return lambda document, picks: choose(
+            document, Evidence(consensus.scores(document), 1 - 1 / size, [it.id for it in picks if it.tag_id]), blocked
+        )
 
-    def count(self, records: Iterable[Record], articles: int) -> None:
-        """Add the top phrases of articles to the window's counts, or with -1 take them away."""
-        if shown := [record for record in records if record.picks and not record.archived]:
-            self._window.frequencies.shown.add(shown_ids(shown), articles)
+    def _picks(
+        self, article_id: str, drafts: list[Draft], document: Document | None, id_for: Callable[[Identity], str]
+    ) -> tuple[Pick, ...]:
+        """Edit drafts, and give their tags ids. Of two that turn out to be one tag, the second goes."""
+        orders = self._orders
+        if orders or orders.blocked:
+            drafts = edited(drafts, orders.about(article_id, "tag", "untag"), orders.splits, orders.blocked, document)
+        self._tags.prefetch(draft.identity for draft in drafts if draft.identity)
+        ids = [id_for(identity) if identity else None for _, identity in drafts]
+        picks: dict[str, Pick] = {}
+        for (pick, identity), id_ in zip(drafts, ids, strict=True):
+            if identity:
+                # A later draft may have merged the tag of an earlier one.
+                id_ = tag.id if (tag := self._tags.find(id_)) else id_
+                pick = replace(pick, tag_id=id_, names=tuple(dict.fromkeys((identity.name, *identity.spellings))))
+            picks.setdefault(id_ or pick.key, pick)
+        return tuple(picks.values())
 
 
 def shown_ids(records: Iterable[Record]) -> Ids:
@@ -85,3 +119,7 @@ def shown_ids(records: Iterable[Record]) -> Ids:
 def for_archive(pick: Pick) -> Pick:
     """With its first mention alone."""
     return replace(pick, spans=pack_spans(keyphrase(pick).spans[:1]))
+
+
+def _gist(picks: Sequence[Pick]) -> set[object]:
+    return {(pick.key, pick.tag_id, pick.names) for pick in picks[:SHOWN]}

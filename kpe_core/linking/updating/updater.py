@@ -26,6 +26,7 @@ from kpe_core.linking.updating.lists import Lists
 from kpe_core.linking.updating.parts import Parts
 from kpe_core.linking.updating.phrases import Phrases
 from kpe_core.linking.updating.stories import MOST_MEMBERS, Stories, sample
+from kpe_core.linking.updating.tags import Tags
 from kpe_core.linking.updating.themes import Themes
 
 WHOLE_STORY = 16
@@ -38,8 +39,8 @@ class Updater:
     def __init__(self, parts: Parts, proposer: Proposer, tasks: Tasks, settings: LinkSettings) -> None:
         self._state, self._window, self._orders = parts.state, parts.window, parts.orders
         self._publisher, self._proposer, self._tasks = parts.publisher, proposer, tasks
-        self.stories, self.phrases, self.lists = Stories(parts), Phrases(parts, settings), Lists(parts)
-        self.themes = Themes(parts, self.stories)
+        self.stories, self.tags, self.lists = Stories(parts), Tags(parts), Lists(parts)
+        self.themes, self.phrases = Themes(parts, self.stories), Phrases(parts, self.tags, settings)
         self.behind = dict.fromkeys(parts.state.newest(BEHIND_INDEX, 1 << 30), 0.0)
         """Stories with members yet to catch up, and when each last changed; longest quiet first."""
         self.now = 0.0
@@ -139,7 +140,7 @@ class Updater:
                 self._link_to_latest(record.placement.story_id, [task.id])
         for story_id, article_ids in by_story.items():
             self.stories.touch(story_id)
-            self._revise(story_id, article_ids)
+            self._revise(story_id, article_ids, thorough=True)
 
     def catch_up(self) -> None:
         """Queue all the members of the story that has been quiet longest."""
@@ -149,6 +150,10 @@ class Updater:
 
     def finish(self) -> None:
         """End a step: describe whatever it has touched."""
+        while self.tags.outdated:
+            outdated, self.tags.outdated = self.tags.outdated, []
+            self.soon(Task("revise", id_) for id_ in outdated)
+        self.tags.describe()
         self.themes.describe(self.stories.describe())
 
     def _choose_story(self, proposal: Proposal, old: Record | None, stays: bool) -> str:
@@ -221,8 +226,8 @@ class Updater:
         turn = (members[(start + step) % len(members)].id for step in range(_TURN))
         return list(dict.fromkeys([*also, *sample(members), *turn]))
 
-    def _revise(self, story_id: str, article_ids: Sequence[str]) -> None:
-        self.phrases.revise(self.stories.get(story_id), article_ids)
+    def _revise(self, story_id: str, article_ids: Sequence[str], *, thorough: bool = False) -> None:
+        self.phrases.revise(self.stories.get(story_id), article_ids, thorough=thorough)
         self._link_to_latest(story_id, article_ids)
 
     def _link_to_latest(self, story_id: str, article_ids: Sequence[str]) -> None:
