@@ -1,11 +1,10 @@
 """The stateful second stage. One linker reads the log in order, and says what to publish."""
 
 from collections.abc import Container, Iterable
-from dataclasses import replace
+from copy import replace
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from msgspec.structs import replace
 
 from kpe_core.analysis import Analyser, Document
 from kpe_core.events import Event

@@ -87,6 +87,11 @@ class Newsroom:
         self.send(order := Order(name, **fields))
         return order
 
+    def gather(self, *article_ids):
+        """Put these articles' stories in one theme, as a proposal would."""
+        self.linker._updater.themes.gather(list({self.story_id(id_): None for id_ in article_ids}))
+        self.send(Tick())
+
     def undo(self, order):
         return self.send(Undo(order.order_id))
 
