@@ -89,7 +89,7 @@ class RedisStore:
     def __init__(self, url: str, prefix: str) -> None:
         if not re.fullmatch(r"[\w.-]+", prefix, re.ASCII):  # Without a colon, no prefix's keys can be another's.
             raise StoreSettingError(f"the prefix {prefix!r} may hold only letters, digits, '.', '_' and '-'")
-        self._redis, self.address = _client(url)
+        self._redis, self.address = connect(url)
         self._prefix, self._meta, self._postings = prefix, f"{prefix}:meta", f"{prefix}:index"
         self._commit = self._redis.register_script(COMMIT)
         self._compressor = zstandard.ZstdCompressor(level=1)
@@ -234,7 +234,7 @@ class RedisStore:
             raise kind(f"cannot use Redis at {self.address}: {error}") from None
 
 
-def _client(url: str) -> tuple[redis.Redis, str]:
+def connect(url: str) -> tuple[redis.Redis, str]:
     """A client, and its address with no password in it."""
     try:
         parts = urlsplit(url)

@@ -5,7 +5,6 @@ from copy import replace
 from itertools import islice
 from typing import Literal, NamedTuple
 
-
 from kpe_core.analysis import Analyser, Document
 from kpe_core.events import Event
 from kpe_core.linking.inputs import Input, Order, Release, Tick, Undo
@@ -63,7 +62,7 @@ class Linker:
     ) -> None:
         self._state = state = State(store)
         self._settings, orders = settings, Orders(state, words.block)
-        self.analyser = Analyser(model if settings.use_tagger else replace(model, tagger=None), words)
+        self.analyser = Analyser(model, words, settings.use_tagger, getattr(settings, "use_aliases", True))
         progress, self.window, self.proposer, self._cleaner = load(self.analyser, state, settings, orders.detached)
         self.position = progress.position
         """In the log, after the last input applied."""
@@ -71,6 +70,7 @@ class Linker:
         parts = Parts(state, self.window, orders, self._publisher)
         self._judge = Judge(state)
         self._updater = Updater(parts, self.proposer, self.tasks, settings)
+        self.behind = self._updater.behind
         self._editing = Editing(parts, self._updater, progress.blocked)
         self._archive = Archive(parts, self._updater, settings.archive_days)
         self._last_arrival = self._last_tick = 0.0
@@ -129,7 +129,7 @@ class Linker:
     def _tick(self, now: float) -> None:
         self._last_tick = now
         self._archive.delete_outdated()
-        if self._updater.behind and not self.tasks:
+        if self.behind and not self.tasks:
             self._updater.catch_up()
         self._updater.do(self.tasks.take(_TASKS_A_TICK))
 
@@ -160,14 +160,14 @@ class Linker:
         return [Release(id_, read_until) for id_ in self._judge.due(read_until, _RELEASES_AT_ONCE, passed_over)]
 
     def wants_tick(self, now: float) -> bool:
-        quiet = any(now - changed >= QUIET_SECONDS for changed in islice(self._updater.behind.values(), 1))
+        quiet = any(now - changed >= QUIET_SECONDS for changed in islice(self.behind.values(), 1))
         spare_time = now - self._last_arrival >= _BUSY_SECONDS or now - self._last_tick >= _PAUSE_SECONDS
         at_rest = now - self._last_arrival >= _REST_SECONDS
         chores = self._editing.unenforced or self.window.overdue(at_rest) or (at_rest and self._archive.outdated())
         return bool(((quiet or self.tasks) and spare_time) or chores)
 
     def stats(self) -> Stats:
-        stale = len(self.tasks) + sum(len(self._state.need(STORIES, id_).members) for id_ in self._updater.behind)
+        stale = len(self.tasks) + sum(len(self._state.need(STORIES, id_).members) for id_ in self.behind)
         vectors = self.window.index.vectors
         sizes = len(self.window.entries), len(self.window.story_sizes), len(self._judge.embargoes), stale
         return Stats(*sizes, vectors.indexed, vectors.buffered, vectors.built_at)

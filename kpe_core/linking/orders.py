@@ -48,7 +48,7 @@ class Orders:
             if order_id == undo.order_id or (meant and _meaning(given.order) == meant)
         ]
         for given in lifted:
-            self.save(replace(given, undone=True))
+            self.save(replace(given, undone=True, undone_by=undo.editor))
         return lifted
 
     def about(self, id_: str, *names: OrderName) -> list[Order]:
@@ -56,7 +56,9 @@ class Orders:
         return [order for order in orders.values() if order.order in names] if (orders := self._about.get(id_)) else []
 
     def name_of(self, id_: str) -> str | None:
-        return renames[-1].name if (renames := self.about(id_, "rename")) else None
+        """The name that an editor has given a story, theme or tag, unless it has a blocked phrase in it."""
+        name = renames[-1].name if (renames := self.about(id_, "rename")) else None
+        return name if name and not self.blocked.occurs_in(key_of(name)) else None
 
     def pairs(self, article_id: str) -> dict[str, bool]:
         """For each article that an order pairs with this one, whether the link is pinned rather than forbidden."""
@@ -69,6 +71,9 @@ class Orders:
         """Whether any of some articles may not list any of some others."""
         others = set(theirs)
         return any(not pinned and other in others for id_ in ours for other, pinned in self.pairs(id_).items())
+
+    def renames(self) -> list[Order]:
+        return [given.order for given in self._standing.values() if given.order.order == "rename"]
 
     def separations(self) -> Iterator[tuple[str, str]]:
         """The pairs of stories that an editor has moved an article between, and so has said are different."""

@@ -1,6 +1,6 @@
 """What a draft would get if it were published now."""
 
-from typing import NamedTuple
+import msgspec
 
 from kpe_core.analysis import Document
 from kpe_core.events import Keyphrase, RelatedItem
@@ -12,7 +12,7 @@ from kpe_core.linking.updating.lists import LINKS
 from kpe_core.linking.updating.updater import Updater
 
 
-class Preview(NamedTuple):
+class Preview(msgspec.Struct):
     keyphrases: list[Keyphrase]
     story_id: str | None
     """None if it would start a story."""

@@ -16,6 +16,7 @@ from kpe_core.analysis import Analyser, Document
 from kpe_core.article import RefusedError
 from kpe_core.linking.inputs import Input, Release, Tick
 from kpe_core.linking.linker import Linker, Step
+from kpe_core.linking.preview import Preview
 from kpe_core.linking.publishing.publisher import every_subject
 from kpe_core.linking.storage.changelog import Saved, save_changes, save_everything
 from kpe_core.linking.storage.state import StateLostError
@@ -146,6 +147,9 @@ class Writer:
             self._store(self._progress)
         self._stage.metrics.finished("link", len(inputs))
         self._stage.metrics.linking(self._linker.stats())
+
+    def preview(self, document: Document) -> Preview:
+        return self._linker.preview(document)
 
     def close(self) -> None:
         self._stage.metrics.linking(None)

@@ -83,7 +83,7 @@ class Newsroom:
         for number in numbers or range(1, len(RECORDS) + 1):
             self.publish(sample(number))
 
-    def order(self, name, **fields):
+    def order(self, name, /, **fields):
         self.send(order := Order(name, **fields))
         return order
 

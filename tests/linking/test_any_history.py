@@ -59,7 +59,11 @@ class AnyHistory(RuleBasedStateMachine):
         if self.versions[article_id]:
             assert self.newsroom.publish(sample(text, id=article_id, version=0)).events == []
 
-    @rule(name=st.sampled_from(["link", "unlink", "detach", "tag", "untag", "block"]), ids=st.tuples(IDS, IDS), phrase=PHRASES)
+    @rule(
+        name=st.sampled_from(["link", "unlink", "detach", "tag", "untag", "block"]),
+        ids=st.tuples(IDS, IDS),
+        phrase=PHRASES,
+    )
     def order_about_articles(self, name, ids, phrase):
         pair = {"other_id": ids[1]} if "link" in name else {}
         self.orders.append(self.newsroom.order(name, article_id=ids[0], phrase=phrase, **pair))
@@ -145,13 +149,21 @@ class AnyHistory(RuleBasedStateMachine):
                 members[group_id].add(article_id)
             assert event.theme_ids == newsroom.stories[event.story_id].theme_ids
         groups = newsroom.stories | newsroom.themes
-        assert {id_: event.size for id_, event in groups.items() if event.size} == {k: len(v) for k, v in members.items()}
+        assert {id_: event.size for id_, event in groups.items() if event.size} == {
+            k: len(v) for k, v in members.items()
+        }
         assert all(not (event.size and event.merged_into) for event in groups.values())
         for story_id, event in newsroom.stories.items():
             assert event == reader.story(story_id)
             assert {headline.article_id for headline in reader.timeline(story_id, 0, 99)} == members[story_id]
-        assert {story.story_id for story in reader.stories(0, 99)} == {s.id for s in newsroom.store.scan(STORIES) if s.members}
-        assert all(newsroom.themes[theme.id] == reader.theme(theme.id) for theme in newsroom.store.scan(THEMES) if theme.revision)
+        assert {story.story_id for story in reader.stories(0, 99)} == {
+            s.id for s in newsroom.store.scan(STORIES) if s.members
+        }
+        assert all(
+            newsroom.themes[theme.id] == reader.theme(theme.id)
+            for theme in newsroom.store.scan(THEMES)
+            if theme.revision
+        )
 
     @invariant()
     def tags_have_only_the_names_that_articles_support(self):
@@ -167,7 +179,9 @@ class AnyHistory(RuleBasedStateMachine):
                 carriers[pick.tag_id].add(record.id)
         named = {id_: {event.name, *event.aliases} - {"特集"} for id_, event in newsroom.tags.items() if event.name}
         assert named == names
-        assert all({it.article_id for it in newsroom.reader.tagged(id_, 0, 99)} == carriers[id_] for id_ in newsroom.tags)
+        assert all(
+            {it.article_id for it in newsroom.reader.tagged(id_, 0, 99)} == carriers[id_] for id_ in newsroom.tags
+        )
 
 
 TestAnyHistory = AnyHistory.TestCase

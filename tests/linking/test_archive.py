@@ -1,9 +1,7 @@
 """Articles that have left the window are still withdrawn, corrected and edited. The window holds three."""
 
-import os
 from contextlib import closing
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 
@@ -112,7 +110,9 @@ def test_a_correction_with_no_date_keeps_its_first(store):
 def test_a_correction_of_letter_case_shows_everywhere(store):
     newsroom = Newsroom(store)
     for name in "Hoshikage", "HOSHIKAGE":
-        newsroom.publish({"id": "a", "title": f"{name}が新工場", "body": f"{name}は青羽市に工場を建てる。{name}の発表。"})
+        newsroom.publish(
+            {"id": "a", "title": f"{name}が新工場", "body": f"{name}は青羽市に工場を建てる。{name}の発表。"}
+        )
         assert name in [phrase.text for phrase in newsroom.stories[newsroom.story_id("a")].keyphrases]
     assert "Hoshikage" not in newsroom.visible()
 
@@ -160,10 +160,9 @@ def test_the_window_shrinks_only_on_purpose(store, setting):
     assert Linker(model(), store, LinkSettings(**{setting: 2})).stats().articles == 3
 
 
-@pytest.mark.skipif(not os.environ.get("KPE_TEST_DATA"), reason="set KPE_TEST_DATA to the folder of real articles")
-def test_an_archived_article_takes_under_two_kilobytes_of_redis(start):
+def test_an_archived_article_takes_under_two_kilobytes_of_redis(start, data_dir):
     redis = start(Redis({"appendonly": "no"}))
-    with Path(os.environ["KPE_TEST_DATA"], "wikinews_2005_2007.jsonl").open("rb") as file:
+    with (data_dir / "wikinews_2005_2007.jsonl").open("rb") as file:
         articles = list(read_articles(file))
     (store := RedisStore(redis.url, "kpe")).claim()
     with closing(Linker(model(), store, LinkSettings(window_articles=100))) as linker:

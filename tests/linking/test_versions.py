@@ -82,7 +82,7 @@ def test_dotted_versions_go_by_their_parts():
     assert shown_after([{"version": "1.9"}, {"version": "1.10", "title": "訂正"}, {"version": "1.9"}]) == "訂正"
     assert shown_after([{"version": "1.9"}, {"version": "1.10", "status": "withheld"}]) is None
     in_order = [-1.5, 0.0, 1.0, "1.05", "1.1", 1.25, 1.5, "1.5.1", 1.9, "1.10", 2.0, "2.0.1", 10.0]
-    assert sorted(reversed(in_order), key=rank) == in_order
+    assert sorted(in_order[1::2] + in_order[::2], key=rank) == in_order
     assert (rank("2.0"), rank("1.5")) == (rank(2.0), rank(1.5))
 
 

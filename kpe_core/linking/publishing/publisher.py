@@ -49,7 +49,9 @@ class Publisher:
         if not record and not self._state.get(RETRACTIONS, article_id):
             return []
         subjects: list[tuple[Topic, str]] = [("keyphrases", article_id), ("related", article_id)]
-        subjects += [("story", record.placement.story_id)] if record else []
+        if record:
+            subjects += [("tag", pick.tag_id) for pick in record.picks if pick.tag_id]
+            subjects += [("story", record.placement.story_id)]
         return [self._event(*each, None) for each in subjects if each not in self._changed]
 
     def _event(self, topic: Topic, subject: str, revision: int | None) -> Event:
@@ -65,11 +67,13 @@ class Publisher:
                 state.put(STORIES, subject, story := replace(story, revision=revision))
             summary = story.summary or render.summarise(state.rows(RECORDS, [member.id for member in story.members]))
             return render.story_event(story, summary)
-        assert revision
         if topic == "theme":
-            state.put(THEMES, subject, theme := replace(state.need(THEMES, subject), revision=revision))
+            theme = state.need(THEMES, subject)
+            state.put(THEMES, subject, theme := replace(theme, revision=revision or theme.revision))
             return render.theme_event(theme)
-        state.put(TAGS, subject, tag := replace(state.need(TAGS, subject), revision=revision))
+        tag = state.need(TAGS, subject)
+        if revision:
+            state.put(TAGS, subject, tag := replace(tag, revision=revision))
         return render.tag_event(tag)
 
     def _article_event(self, topic: Topic, record: Record, revision: int | None) -> Event:

@@ -91,9 +91,7 @@ def summarise(records: Sequence[Record], blocked: PhraseList = NO_HOUSE_WORDS.bl
     for name in sorted(totals, key=totals.__getitem__, reverse=True):
         pick = first[name]
         if len(chosen) < STORY_PHRASES and not nested(pick.key, chosen):
-            chosen[pick.key] = SharedPhrase(
-                pick.text, pick.key, round(totals[name] / len(records), 4), pick.tag_id
-            )
+            chosen[pick.key] = SharedPhrase(pick.text, pick.key, round(totals[name] / len(records), 4), pick.tag_id)
     title = next(filter(str.strip, (_title(record, blocked) for record in records)), None)
     return Summary(title or "・".join(phrase.text for phrase in list(chosen.values())[:3]), tuple(chosen.values()))
 

@@ -198,6 +198,7 @@ class GivenOrder(Row, frozen=True):
     """The articles or stories that it moved, so that it can be undone."""
     moved_from: str | None = None
     moved_to: str | None = None
+    undone_by: str = ""
 
     @property
     def id(self) -> str:

@@ -1,6 +1,6 @@
 """The queue of work that no input prompts. Ticks work it off a little at a time, so no step takes long."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from kpe_core.linking.storage.rows import TASKS, Task
@@ -16,6 +16,9 @@ class Tasks:
 
     def __len__(self) -> int:
         return len(self._waiting)
+
+    def __iter__(self) -> Iterator[Task]:
+        return iter(self._waiting)
 
     def add(self, tasks: Iterable[Task]) -> None:
         for task in tasks:

@@ -28,7 +28,10 @@ class Draft(NamedTuple):
 def from_choice(document: Document, choice: Choice) -> Draft:
     phrase = document.mentions.keyphrase(choice.place, choice.key, choice.score)
     spans = pack_spans(phrase.spans)
-    return Draft(Pick(document.ids.item(choice.place), choice.key, phrase.text, phrase.score, spans, choice.kind), choice.identity)
+    return Draft(
+        Pick(document.ids.item(choice.place), choice.key, phrase.text, phrase.score, spans, choice.kind),
+        choice.identity,
+    )
 
 
 def from_archive(pick: Pick) -> Draft:
@@ -39,7 +42,11 @@ def from_archive(pick: Pick) -> Draft:
 
 
 def edited(
-    drafts: Sequence[Draft], orders: Sequence[Order], splits: Mapping[str, str], blocked: PhraseList, document: Document | None
+    drafts: Sequence[Draft],
+    orders: Sequence[Order],
+    splits: Mapping[str, str],
+    blocked: PhraseList,
+    document: Document | None,
 ) -> list[Draft]:
     """The drafts as the orders would have them, tags first."""
     drafts = [_without(draft, splits, blocked) for draft in drafts if not blocked.occurs_in(draft.pick.key)]

@@ -50,7 +50,7 @@ class Editing:
             carriers, explained = set[str](), set[str]()
             changed = PhraseList(blocked.keys ^ self.enforced)
             for record in self._state.scan(RECORDS):
-                if changed.occurs_in(key_of(record.headline.title)) and self._state.get(RECORDS, record.id):
+                if changed.occurs_in(key_of(record.headline.title)):
                     self._publisher.changed("keyphrases", record.id)
                     carriers.add(record.id)
                 if self._updater.phrases.breaks_block(record):
@@ -60,6 +60,8 @@ class Editing:
             for freed in map(id_of, self.enforced - blocked.keys):
                 carriers.update(entry.id for entry in self._window.entries.values() if freed in entry.ids)
             self._updater.do([Task("revise", id_) for id_ in sorted(carriers)])
+            for order in self._orders.renames():
+                self._refresh(order)
             for article_id in sorted(explained):
                 if self._state.get(RECORDS, article_id):
                     self._lists.explain_again(article_id)
@@ -123,7 +125,9 @@ class Editing:
             # An article of the window finds its tag again by its own words. An archived one has only the id.
             for record in filter(None, (state.get(RECORDS, id_) for id_ in given.moved)):
                 if record.archived:
-                    picks = (replace(it, tag_id=given.moved_from) if it.tag_id == kept.id else it for it in record.picks)
+                    picks = (
+                        replace(it, tag_id=given.moved_from) if it.tag_id == kept.id else it for it in record.picks
+                    )
                     self._updater.phrases.assign(record, tuple(picks))
                     stories.touch(record.placement.story_id)
             tags.outdated += tags.carriers(kept.id)

@@ -105,7 +105,7 @@ class Tags:
                 self._publisher.changed("tag", id_)
 
     def _name(self, tag: Tag) -> str:
-        """The spelling that most articles give as their fullest. The present one stays until another has twice as many."""
+        """The spelling that most articles give as their fullest. The present one counts double."""
         if tag.merged_into or not tag.spellings:
             return ""
         votes = {name: fullest * (2 if name == tag.name else 1) for name, (_, fullest) in tag.spellings.items()}
