@@ -1,6 +1,7 @@
 """How far the mirror is: as metrics, and as a bar on a terminal or else a log line."""
 
 import time
+from typing import Never
 
 import structlog
 from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector, disable_created_metrics
@@ -25,7 +26,7 @@ class Progress:
         self.records = self.skipped = 0
         self._equal_at = time.monotonic()
         self._logged_at = -float(LOG_SECONDS)
-        self._bar: tqdm[None] | None = None
+        self._bar: tqdm[Never] | None = None
         self._is_catching_up = True
 
     def committed(self, records: int, skipped: int) -> None:
@@ -55,7 +56,7 @@ class Progress:
         if self._bar is None:  # It is disabled away from a terminal.
             self._bar = tqdm(total=lag, desc="Catching up", unit=" records", leave=False, disable=None)
         if not self._bar.disable:
-            self._bar.total = max(self._bar.total, self._bar.n + lag)
+            self._bar.total = max(self._bar.total or 0, self._bar.n + lag)
             self._bar.update(self._bar.total - lag - self._bar.n)
         elif time.monotonic() - self._logged_at >= LOG_SECONDS:
             self._logged_at = time.monotonic()

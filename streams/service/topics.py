@@ -16,7 +16,7 @@ from confluent_kafka.admin import (  # type: ignore[attr-defined]
 from streams.service.kafka import MAX_MESSAGE_BYTES, PATIENCE, Client, KafkaSettingError
 from streams.settings import Cluster
 
-ARTICLES, LOG, DEAD_LETTERS, REPLAYS = "articles", "log", "dead-letters", "replays"
+ARTICLES, LOG, DEAD_LETTERS, REPLAYS, POLLED = "articles", "log", "dead-letters", "replays", "polled"
 EVENTS = {"keyphrases": "keyphrases", "related": "related", "story": "stories", "theme": "themes", "tag": "tags"}
 """The topic of each type of event."""
 
@@ -24,6 +24,8 @@ DAY = 86_400_000
 """In milliseconds, as Kafka's settings are."""
 UNTIL_READ = 36_500 * DAY
 """The `retention.ms` that leaves deleting the input to kpe. Kafka would go by a record's timestamp, read or not."""
+KEEP_POLLED = 730 * DAY
+"""How long `kpe poll` remembers an item that has left its feed."""
 _SIZE = "max.message.bytes"
 _REFUSED_CONFIG = KafkaError.POLICY_VIOLATION, KafkaError.INVALID_CONFIG
 _OWN = {_SIZE: MAX_MESSAGE_BYTES}
@@ -35,7 +37,9 @@ CONFIGS: dict[str, dict[str, Any]] = {
     **dict.fromkeys(EVENTS.values(), _COMPACTED),
     DEAD_LETTERS: _OWN | {"cleanup.policy": "delete", "retention.ms": 90 * DAY},
     REPLAYS: _COMPACTED,
+    POLLED: _COMPACTED | {"cleanup.policy": "compact,delete", "retention.ms": KEEP_POLLED},
 }
+WORKERS_TOPICS = tuple(suffix for suffix in CONFIGS if suffix != POLLED)
 
 
 class Topics(Client):
@@ -51,7 +55,7 @@ class Topics(Client):
         """Whether the broker is the demo's. Known once `ensure` has returned."""
         return self.cluster_id.startswith("mockCluster")
 
-    def ensure(self, suffixes: Iterable[str] = CONFIGS) -> dict[str, str]:
+    def ensure(self, suffixes: Iterable[str] = WORKERS_TOPICS) -> dict[str, str]:
         """Make those that are missing, and give each one's id, which changes if it is deleted and made again."""
         names = {self.cluster.name(suffix): suffix for suffix in suffixes}
         with self.explained(self.admin):

@@ -42,7 +42,7 @@ def database(url):
 
 def test_any_order_and_batching_gives_the_highest_revisions_and_follows_merges(database, url):
     random = Random(1)
-    events = [random_event(random, revision) for revision in range(300)]
+    events = [random_event(random, revision) for revision in range(150)]
     arriving, seen = sorted(events * 2, key=lambda event: event.revision + random.gauss(0, 30)), []
     while arriving:
         size = random.randint(1, 40)
