@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from itertools import batched
 
 import click
 import msgspec
@@ -31,6 +32,25 @@ def write[T](items: Iterable[T], describe: Callable[[T], Iterable[str]], *, read
 
 def write_events(events: Iterable[Event], *, readable: bool = False) -> None:
     write(events, _describe_event, readable=readable)
+
+
+class LastEvents:
+    """Each subject's last event, in the order that they came. They are kept as JSON, which is far smaller."""
+
+    def __init__(self) -> None:
+        self._encoded: dict[tuple[type, str], bytes] = {}
+
+    def __len__(self) -> int:
+        return len(self._encoded)
+
+    def add(self, events: Iterable[Event]) -> None:
+        for event in events:
+            self._encoded.pop(subject := (type(event), event.subject), None)
+            self._encoded[subject] = _encoder.encode(event)
+
+    def batches(self) -> Iterator[list[Event]]:
+        decode = msgspec.json.Decoder(Event).decode
+        return (list(map(decode, some)) for some in batched(self._encoded.values(), 1000, strict=False))
 
 
 def _describe_event(event: Event) -> Iterator[str]:

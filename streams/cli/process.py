@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -12,7 +12,8 @@ import click
 from kpe_core.article import Article
 from kpe_core.reading.files import Refusal
 from streams.cli import options
-from streams.cli.output import write_events
+from streams.cli.output import LastEvents, write_events
+from streams.cli.progress import FileProgress
 from streams.cli.terminal import counted, note
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ type Line = tuple[int, Article]
 
 @click.command()
 @options.input_file
+@click.option("--final", is_flag=True, help="Print only the last event of each subject, at the end.")
 @options.model
 @options.house_words
 @options.window
@@ -31,6 +33,7 @@ type Line = tuple[int, Article]
 def process(
     file: BinaryIO,
     encoding: str,
+    final: bool,
     model_path: Path | None,
     keep_words: Path | None,
     block_words: Path | None,
@@ -52,12 +55,15 @@ def process(
     started, words = time.perf_counter(), HouseWords.read(keep_words, block_words)
     settings = LinkSettings(window_articles=window_articles, window_days=window_days)
     model = Model.load(model_path)
-    lines = ((record.line, record.article) for record in options.accepted_records(file, encoding))
+    progress = FileProgress(file)
+    lines = ((record.line, record.article) for record in progress.track(options.accepted_records(file, encoding)))
     analyse, build = partial(_analyse, Analyser(model, words)), partial(_worker, model_path, words)
     results = ordered_map(analyse, build, lines, jobs, size=lambda line: len(line[1].body))
     pipeline = Pipeline(model, settings, words)  # after any fork, or its counts would be copied page by page
     accepted = published = 0
-    with closing(pipeline.linker), closing(results):
+    last = LastEvents()
+    emit = last.add if final else write_events
+    with closing(pipeline.linker), closing(results), progress.shown() if final else nullcontext():
         for chunk in results:
             events = []
             for result in chunk:
@@ -66,16 +72,19 @@ def process(
                 else:
                     events += pipeline.link(result)
                     accepted += 1
-            write_events(events)
+            emit(events)
             published += len(events)
-        write_events(events := pipeline.finish())
+            progress.advance(len(chunk))
+        emit(events := pipeline.finish())
+    for batch in last.batches():
+        write_events(batch)
 
     stats = pipeline.linker.stats()
     note(
         f"{counted(accepted, 'record')} accepted, {options.refused_count():,} refused, "
         f"{stats.held:,} still under embargo; "
         f"{counted(stats.articles, 'article')} in {counted(stats.stories, 'story', 'stories')} in the window; "
-        f"{counted(published + len(events), 'event')} in {time.perf_counter() - started:.1f} s"
+        f"{counted(len(last) if final else published + len(events), 'event')} in {time.perf_counter() - started:.1f} s"
     )
 
 

@@ -4,6 +4,7 @@ import pty
 import signal
 import subprocess
 import sys
+import termios
 
 import psutil
 import pytest
@@ -156,3 +157,29 @@ def test_jobs_do_not_change_the_output(data_dir, monkeypatch):
     assert alone.splitlines() == together.splitlines()
     monkeypatch.setattr("streams.parallel._may_fork", lambda: False)
     assert alone.splitlines() == kpe("process", path, "--jobs", "2").stdout_bytes.splitlines()
+
+
+def test_final_prints_each_subjects_last_event_as_it_was():
+    given = samples.PATH.read_text("utf-8") + lines({"id": "sample-01", "status": "canceled"})
+    every, final = (kpe("process", *flags, input=given) for flags in ([], ["--final"]))
+    subject = {line: tuple(json.loads(line).values())[:2] for line in every.stdout.splitlines()}
+    last = {subject[line]: line for line in subject}
+    assert final.stdout.splitlines() == [line for line in subject if last[subject[line]] == line]
+    assert len(last) < len(subject)
+    assert final_keyphrases(final.stdout)["sample-01"]["retracted"]
+    assert f"{len(last)} events" in final.stderr
+    assert "Linking" not in final.stderr
+
+
+def test_final_shows_a_bar_on_a_terminal_below_any_refusal(tmp_path):
+    (path := tmp_path / "articles.jsonl").write_text(lines(ARTICLE, {"id": "b"}), "utf-8")
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 100))
+    environment = os.environ | {"TQDM_MININTERVAL": "0"}
+    done = subprocess.run([*KPE, "process", "--final", path], stdout=subprocess.PIPE, stderr=theirs, env=environment)
+    shown = os.read(ours, 1 << 16).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert list(final_keyphrases(done.stdout)) == ["a"]
+    assert "Linking: 100%" in shown
+    assert any(line.startswith(f"{path}: line 2") for line in shown.splitlines())
