@@ -40,7 +40,7 @@ services:
       start_period: 60s
 
   worker:  # Its health check is in the Dockerfile.
-    build: {context: ., dockerfile: deploy/Dockerfile}
+    build: &kpe {context: ., dockerfile: deploy/Dockerfile}
     restart: unless-stopped
     stop_grace_period: 60s
     ports: ["127.0.0.1:6066:6066"]
@@ -51,6 +51,35 @@ services:
     depends_on:
       kafka: {condition: service_healthy}
       redis: {condition: service_healthy}
+
+  mirror:
+    build: *kpe
+    command: ["mirror"]
+    restart: unless-stopped
+    volumes: ["mirror:/data"]
+    environment:
+      KPE_KAFKA: kafka:19092
+      KPE_DATABASE_URL: ${KPE_DATABASE_URL:-sqlite:////data/kpe.db}
+      KPE_METRICS: 0.0.0.0:6067
+    depends_on:
+      kafka: {condition: service_healthy}
+    healthcheck:
+      test: ["CMD", "python", "-c", "import socket; socket.create_connection(('127.0.0.1', 6067), 5)"]
+      interval: 10s
+      start_period: 60s
+
+  poll:  # Put your feeds' addresses in KPE_FEEDS, and start with `--profile poll`.
+    profiles: [poll]
+    build: *kpe
+    command: ["poll"]
+    restart: unless-stopped
+    stop_grace_period: 60s
+    environment:
+      KPE_KAFKA: kafka:19092
+      KPE_FEEDS:
+    depends_on:
+      kafka: {condition: service_healthy}
+    healthcheck: {disable: true}  # It has no port.
 
   prometheus:
     image: prom/prometheus:v3.16.0
@@ -86,5 +115,6 @@ services:
 volumes:
   kafka:
   redis:
+  mirror:
   prometheus:
   grafana:

@@ -8,11 +8,11 @@ ENV UV_PYTHON_INSTALL_DIR=/opt/python
 COPY . /source
 WORKDIR /source
 # uv fetches the Python that .python-version names.
-RUN uv venv /opt/kpe && uv pip install --python /opt/kpe --no-cache --compile-bytecode .
+RUN uv venv /opt/kpe && uv pip install --python /opt/kpe --no-cache --compile-bytecode '.[postgresql]'
 
 FROM debian:trixie-slim
 RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates \
-    && rm -r /var/lib/apt/lists/* && useradd --uid 10001 kpe
+    && rm -r /var/lib/apt/lists/* && useradd --uid 10001 kpe && install -d -o kpe /data
 COPY --from=build /opt /opt
 USER 10001
 ENV PATH=/opt/kpe/bin:$PATH KPE_HTTP=0.0.0.0:6066

@@ -59,3 +59,21 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The index is not being rebuilt, and linking slows as its buffer grows.
+
+  - name: kpe mirror
+    rules:
+      # By time and not by records: one withdrawal that does not reach the site is enough.
+      - alert: KpeMirrorBehind
+        expr: >
+          min by (job) (kpe_mirror_lag_seconds) > 120
+          or max by (job) (up{job=~"mirror.*"}) == 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: The site's tables are out of date, and may show withdrawn articles.
+
+      - alert: KpeMirrorSkipping
+        expr: sum by (job) (increase(kpe_mirror_skipped_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: An event topic has records that the mirror cannot read.

@@ -9,3 +9,8 @@ scrape_configs:
   - job_name: kpe
     static_configs:
       - targets: ["worker:6066"]
+
+  # A mirror's job has a name that starts with "mirror".
+  - job_name: mirror
+    static_configs:
+      - targets: ["mirror:6067"]

@@ -46,7 +46,7 @@ def fit_id(id_: str | None) -> str | None:
 
 
 def rows_of(event: Event, tables: Tables) -> Iterator[tuple[Table, list[Row]]]:
-    """All of a subject's rows. A withdrawn article has none."""
+    """All of a subject's rows. An article that is withdrawn, or deleted from the archive, has none."""
     id_ = fit_id(event.subject)
 
     def numbered(items: Iterable[Row]) -> list[Row]:
@@ -56,7 +56,7 @@ def rows_of(event: Event, tables: Tables) -> Iterator[tuple[Table, list[Row]]]:
         return numbered((fit_id(item),) for item in dict.fromkeys(items) if item is not None)
 
     match event:
-        case KeyphrasesEvent(retracted=False, keyphrases=phrases):
+        case KeyphrasesEvent(retracted=False, keyphrases=phrases) if event.story_id or phrases:
             headline = event.title, event.url, event.source, event.published_at
             yield tables.articles, [(id_, event.revision, *headline, fit_id(event.story_id), event.model)]
             yield tables.article_tags, ids(phrase.tag_id for phrase in phrases)

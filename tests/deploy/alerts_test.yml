@@ -107,3 +107,23 @@ tests:
     input_series: [*up, *linker, {series: 'kpe_index_buffered_articles{job="kpe"}', values: 19000+1000x30}]
     promql_expr_test:
       - {expr: *firing, eval_time: 20m, exp_samples: [{labels: '{alertname="KpeIndexStale", job="kpe"}', value: 1}]}
+
+  - name: one mirror is stuck, one is gone, and one skips a record while its twin is down
+    interval: 1m
+    input_series:
+      - *up
+      - *linker
+      - {series: 'kpe_mirror_lag_seconds{job="mirror-stuck"}', values: 0+60x20}
+      - {series: 'up{job="mirror-stuck"}', values: 1x20}
+      - {series: 'up{job="mirror-gone"}', values: 0x20}
+      - {series: 'up{job="mirror", instance="a"}', values: 1x20}
+      - {series: 'up{job="mirror", instance="b"}', values: 0x20}
+      - {series: 'kpe_mirror_lag_seconds{job="mirror", instance="a"}', values: 1x20}
+      - {series: 'kpe_mirror_skipped_total{job="mirror", instance="a"}', values: 0x5 1x15}
+    promql_expr_test:
+      - expr: count by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="KpeMirrorBehind", job="mirror-stuck"}', value: 1}
+          - {labels: '{alertname="KpeMirrorBehind", job="mirror-gone"}', value: 1}
+          - {labels: '{alertname="KpeMirrorSkipping", job="mirror"}', value: 1}

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import click
+import pytest
 import yaml
 
 from streams.cli import main
@@ -18,15 +19,18 @@ SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 
 def test_ports_are_on_loopback_and_mounted_folders_exist():
     for service in SERVICES.values():
-        assert all(port.startswith("127.0.0.1:") for port in service["ports"])
+        assert all(port.startswith("127.0.0.1:") for port in service.get("ports", ()))
         for source in (volume.partition(":")[0] for volume in service.get("volumes", ())):
             assert source in SERVICES or (ROOT / source).is_dir()
 
 
-def test_the_worker_knows_every_variable_that_it_is_given():
-    known = {option.envvar for option in main.get_command(click.Context(main), "serve").params}
-    given = {*SERVICES["worker"]["environment"], *re.findall(r"KPE_\w+", (ROOT / "deploy/Dockerfile").read_text())}
-    assert given <= known
+@pytest.mark.parametrize("name", ["worker", "mirror", "poll"])
+def test_each_command_knows_every_variable_that_it_is_given(name):
+    [command] = SERVICES[name].get("command", ["serve"])
+    given = set(SERVICES[name]["environment"])
+    if name == "worker":
+        given.update(re.findall(r"KPE_\w+", (ROOT / "deploy/Dockerfile").read_text()))
+    assert given <= {option.envvar for option in main.get_command(click.Context(main), command).params}
 
 
 def test_the_stack_has_the_kafka_that_is_tested():
@@ -35,7 +39,7 @@ def test_the_stack_has_the_kafka_that_is_tested():
 
 def test_health_checks_allow_time_to_start_and_ignore_proxies():
     for name, service in SERVICES.items():
-        if name != "worker":
+        if name not in ("worker", "poll"):
             check = service["healthcheck"]
             assert int(check["start_period"].removesuffix("s")) >= 60
             assert "wget" not in check["test"] or "-Y off" in " ".join(check["test"])

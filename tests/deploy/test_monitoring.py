@@ -4,14 +4,16 @@ import re
 import subprocess
 
 import yaml
+from prometheus_client import generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from streams import samples
+from streams.mirror.progress import Progress
 from tests.deploy.conftest import ROOT
 from tests.servers import wait_until
 from tests.servers.prometheus import SHIPPED, Prometheus
 
-ALERTS = yaml.safe_load((SHIPPED / "alerts.yml").read_text())["groups"][0]["rules"]
+ALERTS, MIRROR_ALERTS = (group["rules"] for group in yaml.safe_load((SHIPPED / "alerts.yml").read_text())["groups"])
 MANUAL = (ROOT / "docs/monitoring.md").read_text("utf-8")
 
 
@@ -24,7 +26,7 @@ def test_each_alert_is_tested_and_explained(tool):
     cases = ROOT / "tests/deploy/alerts_test.yml"
     promtool(tool, "check", "config", SHIPPED / "prometheus.yml")
     promtool(tool, "test", "rules", cases)
-    for alert in ALERTS:
+    for alert in ALERTS + MIRROR_ALERTS:
         assert f'alertname="{alert["alert"]}"' in cases.read_text()
         assert f"`{alert['alert']}`" in MANUAL
 
@@ -36,6 +38,14 @@ def test_metrics_are_conventional_documented_and_free_of_articles(loaded, tool):
     assert [family.name for family in families if f"`{family.name}" not in MANUAL] == []
     labels = {label for family in families for sample in family.samples for label in sample.labels}
     assert labels == {"consumer", "le", "outcome", "reason", "stage", "type", "version"}
+
+
+def test_the_mirrors_metrics_are_conventional_documented_and_those_of_its_alerts(tool):
+    text = generate_latest(Progress().registry).decode()
+    promtool(tool, "check", "metrics", given=text)
+    names = set(re.findall(r"^kpe_\w+", text, re.MULTILINE))
+    assert [name for name in names if f"`{name}`" not in MANUAL] == []
+    assert set(re.findall(r"kpe_\w+", " ".join(alert["expr"] for alert in MIRROR_ALERTS))) <= names
 
 
 def test_every_panel_has_data_and_no_alert_is_raised(loaded, start):

@@ -30,6 +30,8 @@ class Request(NamedTuple):
 class Newspaper(ThreadingHTTPServer):
     """`pages` has, by path, a feed's bytes, or a status, headers and body, or a function of the request's handler."""
 
+    request_queue_size = 64
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.pages, self.requests, self.closing = {}, [], threading.Event()

@@ -42,7 +42,6 @@ def service(real_kafka, prefix):
 def test_bad_feeds_are_explained_without_their_secrets_and_the_good_one_is_read(newspaper):
     dead = f"127.0.0.1:{free_port()}"
     pages = {
-        "it took over 1 s": trickle,
         "HTTP status 404": (404, {}, b""),
         "HTTP status 304": (304, {}, b""),
         "none was read": b"<!DOCTYPE html><html><body>Please log in</body></html>",
@@ -59,15 +58,19 @@ def test_bad_feeds_are_explained_without_their_secrets_and_the_good_one_is_read(
     urls["Connection refused"] = f"http://{dead}/SECRET0123456789/feed"
     secret_urls = [url.replace("//", "//SECRET:SECRET@") + "?token=SECRET" for url in urls.values()]
     good = newspaper.serve("/good", rss(item(1), {"guid": 2}))
-    done = printed(*secret_urls, good, "--timeout=1", "--max-megabytes=0.1", "--log-level=debug", status=1)
+    done = printed(*secret_urls, good, "--max-megabytes=0.1", "--log-level=debug", status=1)
 
     assert ids(done.stdout.splitlines()) == ["1"]
     assert "SECRET" not in done.stderr
     *lines, summary = done.stderr.splitlines()
-    assert summary == "Printed 1 article; refused 1; 13 of 14 feeds failed."
+    assert summary == "Printed 1 article; refused 1; 12 of 13 feeds failed."
     logged = {int(line["feed"].split()[0]): line.get("cause", "") for line in map(json.loads, lines) if "feed" in line}
     for number, cause in enumerate([*urls, "item 2: the record has neither"], 1):
         assert cause in logged[number]
+
+
+def test_an_answer_that_never_ends_is_given_up(newspaper):
+    assert "took over 0.3 s" in printed(newspaper.serve("/", trickle), "--timeout=0.3", status=1).stderr
 
 
 @pytest.mark.parametrize("url", ["a.example/SECRET", "ftp://u:SECRET@127.0.0.1/", "http://u:SECRET/x@127.0.0.1/"])

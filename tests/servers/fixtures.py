@@ -10,7 +10,7 @@ import pytest
 from kpe_core.linking.storage.store import PackedStore
 from streams.redis_store import RedisStore
 from streams.service.embedded import EmbeddedBroker
-from tests.servers import Kafka, Redis, UnavailableError
+from tests.servers import Kafka, PostgreSQL, Redis, UnavailableError
 from tests.servers.server import program
 
 
@@ -77,3 +77,17 @@ def store(request, prefix):
     store = RedisStore(request.getfixturevalue("redis_server").url, prefix)
     store.claim()
     return store
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with ExitStack() as stack:
+        yield _start(stack, PostgreSQL())
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    """The URL of an empty database of each kind."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/kpe.db"
+    return request.getfixturevalue("postgresql").new_database()

@@ -21,7 +21,7 @@ class Prometheus(Server):
         config = yaml.safe_load((SHIPPED / "prometheus.yml").read_text())
         config["global"] = {"scrape_interval": "500ms", "evaluation_interval": "1s"}
         config["rule_files"] = [str(SHIPPED / name) for name in config["rule_files"]]
-        config["scrape_configs"][0]["static_configs"] = [{"targets": [self._target]}]
+        config["scrape_configs"] = [config["scrape_configs"][0] | {"static_configs": [{"targets": [self._target]}]}]
         (self.folder / "prometheus.yml").write_text(yaml.safe_dump(config))
         options = ["--config.file=prometheus.yml", "--storage.tsdb.path=data", f"--web.listen-address={self.address}"]
         return [program("prometheus"), *options]
