@@ -70,7 +70,10 @@ def rows_of(event: Event, tables: Tables) -> Iterator[tuple[Table, list[Row]]]:
             members = _json([fit_id(member) for member in event.article_ids])
             yield tables.stories, [(id_, *_group(event), members, fit_id(event.merged_into), id_)]
             yield tables.story_themes, ids(event.theme_ids)
-            yield tables.story_keyphrases, numbered((p.text, p.key, p.score) for p in event.keyphrases)
+            yield (
+                tables.story_keyphrases,
+                numbered((p.text, p.key, p.score, fit_id(p.tag_id)) for p in event.keyphrases),
+            )
         case ThemeEvent():
             yield tables.themes, [(id_, *_group(event), fit_id(event.merged_into), id_)]
         case TagEvent():

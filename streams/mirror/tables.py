@@ -51,7 +51,7 @@ class Tables:
         )
         self.stories = subjects("stories", "story_id", *_group(), _required("article_ids"), *_merge())
         self.story_themes = lists("story_themes", "story_id", _reference("theme_id"))
-        self.story_keyphrases = lists("story_keyphrases", "story_id", *_phrase())
+        self.story_keyphrases = lists("story_keyphrases", "story_id", *_phrase(), Column("tag_id", String(ID_LENGTH)))
         self.themes = subjects("themes", "theme_id", *_group(), *_merge())
         self.tags = subjects("tags", "tag_id", _required("name"), _required("kind"), *_merge())
         self.tag_aliases = lists("tag_aliases", "tag_id", _required("alias"))

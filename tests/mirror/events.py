@@ -46,7 +46,7 @@ def related(id_, revision, *others):
 
 def story(id_, revision, merged_into=None, title="運休"):
     return StoryEvent(
-        id_, revision, [StoryPhrase(title, title, 0.5)], 2, "a1", merged_into, title, ["h1"], ["a1", "a0"]
+        id_, revision, [StoryPhrase(title, title, 0.5, "t1")], 2, "a1", merged_into, title, ["h1"], ["a1", "a0"]
     )
 
 
@@ -146,7 +146,7 @@ def stored(url):
         for row in connection.execute(tables.stories.select()):
             found[StoryEvent, row.story_id] = StoryEvent(
                 *(row.story_id, row.revision),
-                [StoryPhrase(p.phrase, p.phrase_key, p.score) for p in story_phrases.pop(row.story_id, [])],
+                [StoryPhrase(p.phrase, p.phrase_key, p.score, p.tag_id) for p in story_phrases.pop(row.story_id, [])],
                 *(row.size, row.latest_article_id, row.merged_into, row.title),
                 [each.theme_id for each in story_themes.pop(row.story_id, [])],
                 json.loads(row.article_ids),
