@@ -26,15 +26,20 @@ type ArticleLike = str | Article | Mapping[str, Any] | Row
 """A text, which is taken as a body; an Article; or a record as the service reads it, as a dict or a row."""
 
 
-def as_articles(values: Iterable[ArticleLike]) -> list[Article]:
-    """Read a list, a DataFrame or a Series of texts. An article with no id is known by its place, from "0"."""
+def as_list(values: Iterable[ArticleLike]) -> list[ArticleLike]:
+    """The items of a list or a Series, or the rows of a DataFrame."""
     if isinstance(values, str | Mapping):
         raise TypeError(f"expected a list of articles, not one {type(values).__name__}")
     if hasattr(values, "columns") and hasattr(values, "reset_index"):
         frame: Any = values
         has_own_field = any(name and name not in frame.columns for name in frame.index.names)
         values = frame.reset_index(drop=not has_own_field).to_dict("records")
-    items = list(values)
+    return list(values)
+
+
+def as_articles(values: Iterable[ArticleLike]) -> list[Article]:
+    """Read a list, a DataFrame or a Series of texts. An article with no id is known by its place, from "0"."""
+    items = as_list(values)
     articles = [as_article(value, str(place)) for place, value in enumerate(items)]
     uses = Counter(article.id for article in articles)
     # A place that is another article's own id gets a mark, or one would count as a correction of the other.

@@ -2,18 +2,25 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 
 from kpe_core.arrays import Floats
 from kpe_core.linking.retrieval.features import Entry
 from kpe_core.linking.retrieval.postings import Postings
-from kpe_core.linking.retrieval.vector_index import VectorIndex
+from kpe_core.linking.retrieval.vector_index import VectorIndex, VectorSnapshot
 from kpe_core.model.folder import Model
 
 _FROM_POSTINGS, _MOST_FROM_POSTINGS = 48, 72
 _ARTICLES_A_LOOKALIKE = 10_000  # postings do not fade with time, so a large window's old look-alikes need room too
 _FROM_VECTORS = 8
+
+
+class IndexSnapshot(NamedTuple):
+    serials: list[int]
+    """In the order that they were added. A copy that takes its original's place comes later than its serial says."""
+    vectors: VectorSnapshot
 
 
 class Index:
@@ -49,6 +56,16 @@ class Index:
             serials.update(self.vectors.nearest(self._vector(entry), _FROM_VECTORS))
         serials.discard(entry.serial)
         return [self.entries[serial] for serial in sorted(serials, reverse=True)]
+
+    def snapshot(self) -> IndexSnapshot:
+        return IndexSnapshot(list(self.entries), self.vectors.snapshot())
+
+    def restore(self, snapshot: IndexSnapshot) -> None:
+        """For an index that has the same entries."""
+        if list(self.entries) != snapshot.serials:
+            self.entries = {serial: self.entries[serial] for serial in snapshot.serials}
+            self.postings = Postings(self.entries.values())
+        self.vectors.restore(snapshot.vectors)
 
     def _vector(self, entry: Entry) -> Floats:
         weights = entry.features.weights

@@ -37,6 +37,15 @@ class _Rebuilt(NamedTuple):
     purged: set[int]
 
 
+class VectorSnapshot(NamedTuple):
+    """All that is needed to build the same segments again. Vectors are flattened."""
+
+    segments: list[tuple[Ints, Floats]]
+    buffer: tuple[Ints, Floats]
+    removed: set[int]
+    rebuilding: tuple[int, set[int]] | None
+
+
 class VectorIndex:
     """A new segment is built on a thread, and takes over a fixed number of arrivals later.
 
@@ -52,7 +61,8 @@ class VectorIndex:
         self.buffered = len(serials)
         self._removed: set[int] = set()
         self._builder = ThreadPoolExecutor(1, thread_name_prefix="annoy")
-        self._building: tuple[Future[_Rebuilt], int] | None = None
+        self._building: tuple[Future[_Rebuilt], int, set[int]] | None = None
+        """With how much of the buffer it takes, and what had been removed when it began."""
 
     @property
     def indexed(self) -> int:
@@ -73,14 +83,17 @@ class VectorIndex:
         newest = len(self._segments[-1].serials) if self._segments else 0
         due = max(_SMALLEST_REBUILD, newest // _REBUILD_SHARE * (newest < FULL_SEGMENT))
         if not self._building and self.buffered >= due:
-            buffer = self._serials[: self.buffered].copy(), self._vectors[: self.buffered].copy()
-            self._building = self._builder.submit(_rebuild, self._segments, *buffer, set(self._removed)), self.buffered
+            self._start_rebuild(self.buffered, set(self._removed))
         elif self._building and self.buffered >= self._building[1] + due // 2:
-            (future, taken), self._building = self._building, None
+            (future, taken, _), self._building = self._building, None
             self._segments, purged = future.result()
             self._vectors, self._serials = self._vectors[taken:].copy(), self._serials[taken:].copy()
             self.buffered -= taken
             self._removed -= purged
+
+    def _start_rebuild(self, taken: int, removed: set[int]) -> None:
+        buffer = self._serials[:taken].copy(), self._vectors[:taken].copy()
+        self._building = self._builder.submit(_rebuild, self._segments, *buffer, removed), taken, removed
 
     def remove(self, serial: int) -> None:
         self._removed.add(serial)
@@ -96,6 +109,24 @@ class VectorIndex:
             near = segment.annoy.get_nns_by_vector(wanted, count, _SEARCHED_NODES // len(self._segments) + 1, True)
             found += [(distance**2, segment.serials.item(row)) for row, distance in zip(*near, strict=True)]
         return [serial for _, serial in sorted(found) if serial not in self._removed][:count]
+
+    def snapshot(self) -> VectorSnapshot:
+        def vectors(segment: _Segment) -> Floats:
+            rows = map(segment.annoy.get_item_vector, range(len(segment.serials)))
+            return np.fromiter(rows, (np.float32, self._vectors.shape[1])).ravel()
+
+        segments = [(segment.serials, vectors(segment)) for segment in self._segments]
+        buffer = self._serials[: self.buffered], self._vectors[: self.buffered].ravel()
+        return VectorSnapshot(segments, buffer, self._removed, self._building[1:] if self._building else None)
+
+    def restore(self, snapshot: VectorSnapshot) -> None:
+        """Become the index that the snapshot was taken of. Annoy is seeded, so its trees come out the same."""
+        size = self._vectors.shape[1]
+        self._segments = [_build(_rows(serials, flat.reshape(-1, size)), size) for serials, flat in snapshot.segments]
+        self._serials, self._vectors = snapshot.buffer[0].copy(), snapshot.buffer[1].reshape(-1, size).copy()
+        self.buffered, self._removed, self._building = len(self._serials), set(snapshot.removed), None
+        if snapshot.rebuilding:
+            self._start_rebuild(*snapshot.rebuilding)
 
     def close(self) -> None:
         self._builder.shutdown()
