@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from tests.deploy.conftest import ROOT
+from tests.polling.newspaper import Newspaper, item, rss
 from tests.servers import free_port, wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
@@ -40,7 +41,7 @@ def demo(*command, folder):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_extract_and_demo_work_once_installed(source, tmp_path):
+def test_the_commands_work_once_installed(source, tmp_path, kafka, prefix):
     uv, python, kpe = [sys.executable, "-m", "uv"], tmp_path / "venv/bin/python", tmp_path / "venv/bin/kpe"
     package = f"kpe @ git+{ROOT.as_uri()}"
     if source == "wheel":
@@ -53,6 +54,13 @@ def test_extract_and_demo_work_once_installed(source, tmp_path):
     event = json.loads(run(kpe, "extract", "--text", "政府は半導体工場への補助金を決めた。", folder=tmp_path))
     assert any("半導体" in phrase["text"] for phrase in event["keyphrases"])
     assert demo(kpe, "demo", folder=tmp_path) == 0
+
+    cluster = f"--kafka={kafka.address}", f"--prefix={prefix}"
+    with Newspaper() as newspaper:
+        url = newspaper.serve("/feed", rss(item(1)))
+        assert json.loads(run(kpe, "poll", "--once", "--print", url, folder=tmp_path))["id"] == "1"
+    run(kpe, "mirror", "--once", *cluster, folder=tmp_path)
+    assert (tmp_path / "kpe.db").exists()
 
 
 def test_make_demo_on_a_fresh_clone(tmp_path):

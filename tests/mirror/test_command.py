@@ -1,6 +1,8 @@
 """`kpe mirror` on a real broker."""
 
 import signal
+import time
+from functools import partial
 from random import Random
 
 import pytest
@@ -11,7 +13,7 @@ from streams.service.kafka import Message, Sender
 from streams.service.records import event_message
 from streams.service.topics import EVENTS, Topics
 from tests.mirror.events import article, expected, query, random_event, stored, tag
-from tests.servers import free_port, wait_until
+from tests.servers import Kafka, free_port, wait_until
 from tests.servers.postgresql import PASSWORD
 from tests.service.harness import Service
 
@@ -125,3 +127,24 @@ def test_it_waits_out_a_database_crash_and_shows_its_lag(feed, postgresql):
     wait_until(lambda: mirror.metric("kpe_mirror_records_total") == 55, what="the count")
     assert len(mirror.logged("waiting")) == 1
     assert PASSWORD not in mirror.output
+
+
+@pytest.mark.chaos
+def test_it_waits_out_a_broker_crash_and_being_killed_at_any_moment(start, prefix, url):
+    kafka, random = start(Kafka()), Random(3)
+    with Feed(kafka, prefix) as feed:
+        for _ in range(5):
+            mirror = feed.mirror(url)
+            wait_until(partial(mirror.logged, "caught up"), what="it to catch up")
+            feed.send_random(2000)
+            time.sleep(random.uniform(0, 0.1))
+            mirror.kill()
+        mirror = feed.mirror(url)
+        feed.wait_equal(url)
+        kafka.kill()
+        wait_until(lambda: mirror.logged("waiting"), what="it to notice")
+        kafka.start()
+        feed.send_random(50)
+        feed.wait_equal(url)
+        kafka.kill()
+        assert mirror.stop() == 0
