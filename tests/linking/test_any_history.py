@@ -169,7 +169,7 @@ class AnyHistory(RuleBasedStateMachine):
     def tags_have_only_the_names_that_articles_support(self):
         newsroom, names, carriers = self.newsroom, defaultdict(set), defaultdict(set)
         for record in newsroom.store.scan(RECORDS):
-            published = newsroom.keyphrases[record.id].keyphrases
+            published = newsroom.keyphrases[record.id].keyphrases[: len(record.picks) if record.archived else None]
             assert [(pick.key, pick.tag_id) for pick in record.picks] == [(it.key, it.tag_id) for it in published]
             tags = [pick for pick in record.picks if pick.tag_id]
             assert tags == list(record.picks[: len(tags)])

@@ -32,7 +32,8 @@ def newsroom(store):
 def test_it_is_served_without_its_body(newsroom):
     served = newsroom.reader.article("1")
     assert (served.article.title, served.article.body) == (sample(1)["title"], "")
-    assert [phrase.key for phrase in served.keyphrases.keyphrases] == newsroom.keys("1")
+    tags = [(phrase.text, phrase.tag_id) for phrase in newsroom.keyphrases["1"].keyphrases if phrase.tag_id]
+    assert [(phrase.text, phrase.tag_id) for phrase in served.keyphrases.keyphrases] == tags != []
     assert newsroom.reader.related("1") == newsroom.related["1"]
     assert {document.article.id for document in newsroom.store.scan(DOCUMENTS)} == {"33", "34", "35"}
     assert len(newsroom.texts_in_log()) == 3

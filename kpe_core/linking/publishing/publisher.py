@@ -50,6 +50,7 @@ class Publisher:
             return []
         subjects: list[tuple[Topic, str]] = [("keyphrases", article_id), ("related", article_id)]
         if record:
+            del subjects[: record.archived]  # the archive has too little to make that event again
             subjects += [("tag", pick.tag_id) for pick in record.picks if pick.tag_id]
             subjects += [("story", record.placement.story_id)]
         return [self._event(*each, None) for each in subjects if each not in self._changed]

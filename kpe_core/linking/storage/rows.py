@@ -94,6 +94,8 @@ class Record(Row, frozen=True):
     """In the archive, what tells its event from others."""
     case_keys: tuple[int, ...] = ()
     """In the archive, the hashes by which a late follow-up finds it."""
+    dropped_keys: str = ""
+    """In the archive, the keyphrases that are not tags, one a line. Only its last event still has them."""
 
     @property
     def time(self) -> float:

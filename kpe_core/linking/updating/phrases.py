@@ -56,7 +56,7 @@ class Phrases:
         return self._picks("", [from_choice(document, each) for each in choices], document, self._tags.look_up)
 
     def assign(self, record: Record, picks: tuple[Pick, ...]) -> None:
-        self._state.put(RECORDS, record.id, changed := replace(record, picks=picks))
+        self._state.put(RECORDS, record.id, changed := replace(record, picks=picks, dropped_keys=""))
         self._publisher.changed("keyphrases", record.id)
         for each, sign in (record, -1), (changed, +1):
             self._tags.count(each.picks, sign)
@@ -70,7 +70,7 @@ class Phrases:
     def breaks_block(self, record: Record) -> bool:
         blocked = self._orders.blocked
         spellings = (each for pick in record.picks for each in (pick.key, *map(key_of, pick.names)))
-        return bool(blocked) and blocked.occurs_in("\n".join(spellings))
+        return bool(blocked) and blocked.occurs_in("\n".join([record.dropped_keys, *spellings]))
 
     def agreement(self, document: Document) -> float | None:
         """For an article that has story mates: the share of its top phrases that the tagger alone ranks high."""
@@ -116,9 +116,11 @@ def shown_ids(records: Iterable[Record]) -> Ids:
     return np.array([pick.id for record in records for pick in record.picks[:SHOWN]], np.uint32)
 
 
-def for_archive(pick: Pick) -> Pick:
-    """With its first mention alone."""
-    return replace(pick, spans=pack_spans(keyphrase(pick).spans[:1]))
+def for_archive(record: Record) -> Record:
+    """With its tags alone, each with its first mention."""
+    tags = (replace(pick, spans=pack_spans(keyphrase(pick).spans[:1])) for pick in record.picks if pick.tag_id)
+    dropped = "\n".join(pick.key for pick in record.picks if not pick.tag_id)
+    return replace(record, archived=True, picks=tuple(tags), dropped_keys=dropped, doubts=())
 
 
 def _gist(picks: Sequence[Pick]) -> set[object]:

@@ -142,7 +142,7 @@ class Stories:
     def shrink(self, record: Record) -> None:
         """Keep no summary for a lone archived article, if it can be had from the record."""
         story = self.get(record.placement.story_id)
-        if len(story.members) == 1 and story.summary == summarise([record]):
+        if len(story.members) == 1 and _gist(story) == _gist(replace(story, summary=summarise([record]))):
             self._state.put(STORIES, story.id, replace(story, summary=None))
             self._state.evict(STORIES, story.id)
 
