@@ -2,14 +2,15 @@
 
     PREFIX:meta         a hash: the format version, Kafka's cluster id, and the writer's token and count of commits
     PREFIX:table:NAME   a hash of packed rows
-    PREFIX:index        every index in one sorted set, ordered by its members' bytes: index, time, id
+    PREFIX:index:N      the indexes whose names hash to N, in a sorted set ordered by its members' bytes: index, time, id
 
-One set takes a batch's postings in one command, where a set for each phrase would need one each.
+Redis packs a small sorted set into a quarter of the memory. A set for each index would be millions of keys.
 """
 
 import re
 import secrets
 import ssl
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import blake2b
@@ -31,6 +32,7 @@ type Write = tuple[str, str, Sequence[str | bytes]]
 COMPRESS_FROM = 200
 """Bytes. Shorter rows only grow."""
 INDEX_BYTES, TIME_BYTES = 8, 5
+INDEX_SETS = 8192
 
 CLAIM = """
 local format = redis.call('HGET', KEYS[1], 'format') or ARGV[1]
@@ -90,7 +92,7 @@ class RedisStore:
         if not re.fullmatch(r"[\w.-]+", prefix, re.ASCII):  # Without a colon, no prefix's keys can be another's.
             raise StoreSettingError(f"the prefix {prefix!r} may hold only letters, digits, '.', '_' and '-'")
         self._redis, self.address = connect(url)
-        self._prefix, self._meta, self._postings = prefix, f"{prefix}:meta", f"{prefix}:index"
+        self._prefix, self._meta = prefix, f"{prefix}:meta"
         self._commit = self._redis.register_script(COMMIT)
         self._compressor = zstandard.ZstdCompressor(level=1)
         self._writer, self._commits = "nobody", 0
@@ -108,12 +110,13 @@ class RedisStore:
 
     def newest(self, index_name: str, offset: int, limit: int, until: int = END_OF_TIME) -> list[tuple[int, str]]:
         first, last = _range(index_name, -END_OF_TIME, until)
-        members = self._read("ZREVRANGEBYLEX", self._postings, last, first, "LIMIT", offset, limit)
+        members = self._read("ZREVRANGEBYLEX", self._set(first[1:]), last, first, "LIMIT", offset, limit)
         id_at = INDEX_BYTES + TIME_BYTES
         return [(int.from_bytes(each[INDEX_BYTES:id_at]) - END_OF_TIME - 1, each[id_at:].decode()) for each in members]
 
     def count(self, index_name: str, since: int, until: int) -> int:
-        return int(self._read("ZLEXCOUNT", self._postings, *_range(index_name, since, until)))
+        first, last = _range(index_name, since, until)
+        return int(self._read("ZLEXCOUNT", self._set(first[1:]), first, last))
 
     def ping(self) -> None:
         """Raise unless the state can be read from the primary."""
@@ -148,10 +151,11 @@ class RedisStore:
             ]
             gone = [key for key, row in rows.items() if row is None]
             writes += ("HSET", self._key(table), pairs), ("HDEL", self._key(table), gone)
-        postings = changes.postings.items()
-        added = [part for posting, present in postings if present for part in (b"0", _member(posting))]
-        removed = [_member(posting) for posting, present in postings if not present]
-        self._write([*writes, ("ZADD", self._postings, added), ("ZREM", self._postings, removed)])
+        postings: defaultdict[tuple[str, str], list[bytes]] = defaultdict(list)
+        for posting, present in changes.postings.items():
+            member = _member(posting)
+            postings["ZADD" if present else "ZREM", self._set(member)] += (b"0", member) if present else (member,)
+        self._write([*writes, *((command, key, values) for (command, key), values in postings.items())])
 
     def delete_format_1(self) -> None:
         """Free the keys that a migration has read."""
@@ -168,6 +172,9 @@ class RedisStore:
 
     def _key(self, table: Table[Any]) -> str:
         return f"{self._prefix}:table:{table.name}"
+
+    def _set(self, member: bytes) -> str:
+        return f"{self._prefix}:index:{int.from_bytes(member[:2]) % INDEX_SETS}"
 
     def _pack(self, table: Table[Any], row: object) -> bytes:
         data = pack(row)

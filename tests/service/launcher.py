@@ -10,6 +10,8 @@ import signal
 import threading
 from itertools import count
 
+from kpe_core.linking.storage.rows import RECORDS
+from kpe_core.linking.storage.store import Changes
 from streams.cli import main
 
 
@@ -30,6 +32,8 @@ def poison():
 
     def linking(self, item, position, now, **options):
         step = apply(self, item, position, now, **options)  # First, so that the linker's memory is spoilt.
+        if getattr(item, "article_id", None) == "unreleasable":
+            raise KeyError(item.article_id)
         if isinstance(item, Document) and item.article.id == "unlinkable":
             raise KeyError(item.article.body)
         return step
@@ -44,13 +48,20 @@ def hang():
     FencedSender.send = lambda _, messages: threading.Event().wait() if messages else []
 
 
+def has_articles(work):
+    """Whether a batch, a commit or a list of messages is about articles, and not just the writer's own bookkeeping."""
+    if isinstance(work, Changes):
+        return work.rows.get(RECORDS)
+    return any(not record.topic.endswith(".log") or record.offset >= 0 for record in getattr(work, "records", work))
+
+
 def signal_at(name, when, number, target):
     owner, method = target.rsplit(".", 1)
     owner, calls = pkgutil.resolve_name(owner), count(1)
     original = getattr(owner, method)
 
     def patched(self, work, *rest):
-        due = getattr(work, "records", work) and next(calls) == int(number)
+        due = has_articles(work) and next(calls) == int(number)
         if due and when == "before":
             os.kill(os.getpid(), signal.Signals[name])
         result = original(self, work, *rest)

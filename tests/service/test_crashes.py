@@ -18,7 +18,7 @@ pytestmark = pytest.mark.usefixtures("real_kafka")
 ANALYSED = "1 streams.service.analyser_process:AnalyserProcess.analyse"
 LOGGED = "1 streams.service.analysing:Analysing.handle"
 ACKNOWLEDGED = "1 streams.service.faust_adapter.consumer:BatchConsumer.acknowledge"
-STORED = "2 streams.redis_store:RedisStore.commit"  # The first is the takeover's.
+STORED = "1 streams.redis_store:RedisStore.commit"
 SENT = "1 streams.service.kafka:FencedSender.send"
 PUBLISHED = "1 streams.service.kafka:FencedSender.send_with_offset"
 

@@ -21,7 +21,7 @@ from streams.service.kafka import (
     Message,
 )
 from streams.service.metrics import Metrics
-from streams.service.topics import Topics
+from streams.service.topics import EVENTS, Topics
 from streams.settings import Cluster
 from tests.servers import Kafka, Redis, wait_until
 from tests.service.harness import Service
@@ -153,9 +153,27 @@ def test_a_log_made_anew_keeps_the_window_and_the_revisions(service, redis, real
     service.publish(ARTICLES[50:])
     assert_undisturbed(service, ARTICLES)
 
-    redis.client.flushall()  # Kafka, too, remembers where revisions had come to.
+    redis.client.flushall()  # The new log has been given all that the old one had.
     rebuilt(service, worker)
-    final(service.events())
+    assert_undisturbed(service, ARTICLES)
+
+
+def test_an_event_topic_made_anew_is_filled_again_from_the_window_and_the_archive(service, real_kafka):
+    worker = service.start(window_articles=10)
+    service.publish([*ARTICLES[:30], WITHDRAWAL])
+    service.settle()
+    before, admin = final(service.events()), real_kafka.admin()
+    for deleted in admin.delete_topics([service.cluster.name(suffix) for suffix in EVENTS.values()]).values():
+        deleted.result()
+    wait_until(lambda: len(worker.logged("an event topic has lost events")) == len(EVENTS))
+    service.settle()
+    wait_until(lambda: not worker.metric("kpe_stale_articles"))
+    after = final(service.events())
+    assert after.keys() == before.keys()
+    for subject, event in after.items():
+        assert event["revision"] > before[subject]["revision"]
+        # An archived article has only its tags left.
+        assert event | {"revision": 0, "keyphrases": []} == before[subject] | {"revision": 0, "keyphrases": []}
 
 
 @pytest.mark.timeout(60)

@@ -9,7 +9,7 @@ import redis
 
 from kpe_core.packing import FORMAT
 from streams.redis_store import FencedError, RedisStore, StoreFormatError, StoreSettingError, StoreUnavailableError
-from tests.servers import Redis
+from tests.servers import Redis, wait_until
 from tests.stores.test_contract import WORDS, write
 
 POSTED = {("index", 1, "a"): True}
@@ -108,11 +108,13 @@ def test_commits_are_whole_up_to_and_past_the_memory_limit(start):
     write(store, a="1")
 
 
-@pytest.mark.parametrize("fault", ["SET kpe:index text", "ACL SETUSER default -zadd"])
+@pytest.mark.parametrize("fault", ["SET {index} text", "ACL SETUSER default -zadd"])
 def test_a_commit_that_would_fail_half_way_writes_nothing(start, fault):
     server = start(Redis())
     store = writer(server.url)
-    server.client.execute_command(*fault.split())
+    write(store, WORDS, POSTED)
+    [index] = server.client.keys("kpe:index:*")
+    server.client.execute_command(*fault.format(index=index.decode()).split())
     before = snapshot(server)
     with pytest.raises(StoreSettingError, match="kpe:index"):
         write(store, WORDS, POSTED, a="1")
@@ -178,3 +180,29 @@ def test_tls_and_a_password_and_no_error_shows_the_password(start):
         with pytest.raises(StoreSettingError, match=cause) as raised:
             writer(url)
         assert "hush" not in "".join(traceback.format_exception(raised.value))
+
+
+def test_the_state_of_another_kafka_cluster_is_neither_read_nor_claimed(start):
+    server = start(Redis())
+    ours, theirs = RedisStore(server.url, "kpe"), RedisStore(server.url, "kpe")
+    ours.bind("one")
+    ours.claim()
+    theirs.bind("other")
+    for call in theirs.claim, theirs.ping, lambda: theirs.get(WORDS, ["a"]):
+        with pytest.raises(StoreSettingError, match=r"another Kafka cluster.*HDEL kpe:meta cluster"):
+            call()
+    write(ours, a="1")
+    server.client.hdel("kpe:meta", "cluster")
+    theirs.claim()
+    assert theirs.get(WORDS, ["a"]) == ["1"]
+
+
+@pytest.mark.parametrize("call", [RedisStore.ping, lambda store: write(store, a="1")])
+def test_a_connection_to_a_primary_that_has_become_a_replica_is_dropped(start, call):
+    """The next one is made afresh, and so goes wherever the address now leads."""
+    old, new = start(Redis()), start(Redis())
+    store = writer(old.url)
+    old.client.replicaof(*new.address.split(":"))
+    with pytest.raises(StoreUnavailableError):
+        call(store)
+    wait_until(lambda: len(old.client.client_list("normal")) == 1)
