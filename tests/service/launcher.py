@@ -45,7 +45,7 @@ def hang():
     """The linker never returns from publishing an event."""
     from streams.service.kafka import FencedSender
 
-    FencedSender.send = lambda _, messages: threading.Event().wait() if messages else []
+    FencedSender.send = lambda _, messages: threading.Event().wait() if has_articles(messages) else [0] * len(messages)
 
 
 def has_articles(work):

@@ -73,8 +73,8 @@ def before(service, old_kpe):
 
     def obeyed():
         now = final(service.events())
-        lists = ranking(now["related", DETACHED]), ranking(now["related", "sample-23"])
-        return lists == ([], []) and "鳴海峠" not in ranking(now["keyphrases", "sample-22"])
+        unlinked = "sample-18" not in ranking(now["related", "sample-23"]) and not ranking(now["related", DETACHED])
+        return unlinked and "鳴海峠" not in ranking(now["keyphrases", "sample-22"])
 
     wait_until(obeyed)
     worker.terminate()
