@@ -20,7 +20,7 @@ def group_into_stories(documents: Iterable[Document], model: Model) -> list[list
     with closing(Linker(model, store, LinkSettings(window_articles=maxsize, window_days=maxsize))) as linker:
         for place, document in enumerate(documents):
             article = replace(document.article, id=str(place), embargo_until=None)
-            linker.apply(replace(document, article=article), place, maxsize, silent=True)
+            linker.apply(replace(document, article=article), place, maxsize)
             store.commit(linker.take_changes())
     for article_id, story_id in linker.window.story_of.items():
         stories[story_id].append(int(article_id))

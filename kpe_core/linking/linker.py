@@ -77,10 +77,10 @@ class Linker:
         self._saved = progress
 
     def apply(self, item: Input, position: int, now: float, *, silent: bool = False) -> Step:
-        """Take the log's next input. If `silent`, its events are left for later ticks to publish."""
+        """Take the log's next input. A `silent` one has been published before: stories stay, and events wait."""
         if position < self.position:
             raise ValueError(f"position {position} was applied already; the linker is at {self.position}")
-        self._updater.now, verdict = now, None
+        self._updater.now, self._updater.keeps_stories, verdict = now, silent, None
         self._editing.enforce_blocks()
         match item:
             case Document():

@@ -44,6 +44,8 @@ class Updater:
         self.behind = dict.fromkeys(parts.state.newest(BEHIND_INDEX, 1 << 30), 0.0)
         """Stories with members yet to catch up, and when each last changed; longest quiet first."""
         self.now = 0.0
+        self.keeps_stories = False
+        """Whether the stories are settled already, as they are when a published log is read again."""
 
     def take_out(self, article_id: str) -> Record | None:
         """Take an article out of the window and its story, for `add` or `withdraw`. Gives its record as it was."""
@@ -67,6 +69,10 @@ class Updater:
     def add(self, document: Document, date: datetime, proposal: Proposal, old: Record | None, afresh: bool) -> None:
         """Publish an article, or a correction of `old`. That keeps its story and links, unless its subject changed."""
         state, article = self._state, document.article
+        if self.keeps_stories:
+            proposal = Proposal(
+                proposal.entry, old.placement.story_id if old else proposal.story_id, links=proposal.links
+            )
         if article.id in self._orders.detached:
             proposal = Proposal(replace(proposal.entry, copy_set=proposal.entry.serial))
             afresh = True
