@@ -43,7 +43,7 @@ def open_engine(address: str) -> Engine:
         settings = {name: value for name, value in _POSTGRESQL.items() if name not in url.query}
         return create_engine(url, hide_parameters=True, isolation_level="READ COMMITTED", connect_args=settings)
     except ImportError:
-        raise DatabaseSettingError("PostgreSQL needs a driver: pip install 'kpe[postgresql]'") from None
+        raise DatabaseSettingError("PostgreSQL needs a driver: pip install 'psycopg[binary]'") from None
 
 
 @contextmanager

@@ -45,8 +45,8 @@ class Mirror:
         """Mirror the topics as they are now. True when `once` is done, and False when they have changed."""
         database = self._database
         as_of, ends = time.monotonic(), reader.end_positions()
-        if self._positions:  # The lag must rise while the database is down.
-            self.progress.behind(_lag(self._positions, ends) or 1, as_of)
+        if self._positions and (lag := _lag(self._positions, ends)):  # It must rise while the database is down.
+            self.progress.behind(lag, as_of)
         self._positions = database.resume(ends)
         reader.start(self._positions)
         checked_at = moved_at = time.monotonic()
