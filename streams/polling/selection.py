@@ -54,7 +54,8 @@ def _newest_of_each(records: Iterable[Record]) -> list[Record]:
         article = record.article
         return _seconds(article.version_created), article.status != "usable", _seconds(article.published_at)
 
-    newest = {record.article.id: record for record in sorted(list(records)[::-1], key=order)}
+    last_first = list(records)[::-1]  # The sorts are stable, so this settles ties.
+    newest = {record.article.id: record for record in sorted(last_first, key=order)}
     return sorted(newest.values(), key=lambda record: _seconds(record.article.published_at))
 
 

@@ -1,6 +1,8 @@
 """`kpe mirror` on a real broker."""
 
 import signal
+import subprocess
+import sys
 import time
 from functools import partial
 from random import Random
@@ -16,6 +18,14 @@ from tests.mirror.events import article, expected, query, random_event, stored, 
 from tests.servers import Kafka, free_port, wait_until
 from tests.servers.postgresql import PASSWORD
 from tests.service.harness import Service
+
+DIES_BEFORE_ITS_POSITION = """
+import signal
+from streams.cli import main
+from streams.mirror.database import Database
+Database._store_positions = lambda *_: signal.raise_signal(signal.SIGKILL)
+main()
+"""
 
 
 class Feed(Service):
@@ -34,9 +44,9 @@ class Feed(Service):
         random = Random(len(self.sent))
         self.send(*(random_event(random, len(self.sent) + number, subjects=40) for number in range(count)))
 
-    def mirror(self, url, fault=None):
+    def mirror(self, url):
         address = f"127.0.0.1:{free_port()}"
-        process = self.start(fault, wait=False, command=("mirror",), database_url=url, metrics=address)
+        process = self.start(wait=False, command=("mirror",), database_url=url, metrics=address)
         process.address = address
         return process
 
@@ -103,8 +113,10 @@ def test_kill_9_between_rows_and_position_loses_and_doubles_nothing(feed, url):
     feed.kpe("mirror", url, "--once")
     before = stored(url)
     feed.send_random(100)
-    killed = feed.mirror(url, "SIGKILL after 1 streams.mirror.database:Database._store_positions")
-    assert killed.wait_exit() == -signal.SIGKILL
+    killed = subprocess.run(
+        [sys.executable, "-c", DIES_BEFORE_ITS_POSITION, "mirror", url, "--once"], env=feed.environment
+    )
+    assert killed.returncode == -signal.SIGKILL
     assert stored(url) == before
     assert "Mirrored 100 events" in feed.kpe("mirror", url, "--once").stderr
     assert stored(url) == expected(feed.sent)
