@@ -48,6 +48,7 @@ services:
       KPE_KAFKA: kafka:19092
       KPE_REDIS: redis://redis:6379/0
       KPE_HTTP_TOKEN:  # From your shell or .env. Without it, only /metrics, /healthz and /readyz are served.
+      KPE_EDITORS:  # NAME:TOKEN,... Without it, nobody can give an order from the page.
     depends_on:
       kafka: {condition: service_healthy}
       redis: {condition: service_healthy}

@@ -108,10 +108,25 @@ def redis(command: F) -> F:
 
 
 def http(command: F) -> F:
-    """Pass `http` and `http_token`."""
+    """Pass `http`, `http_token` and `editors`."""
     address = setting("--http", default="127.0.0.1:6066", metavar="HOST:PORT", help="For the page, metrics and health.")
     token = setting("--http-token", help="Opens the page and API to its bearer, when --http is not on loopback.")
-    return address(token(command))
+    summary = "Who may give orders from the page and API. Prefer the variable: a flag shows in `ps`."
+    editors = setting("--editors", metavar="NAME:TOKEN,...", callback=_read_editors, help=summary)
+    return address(token(editors(command)))
+
+
+def _read_editors(_: click.Context, __: click.Parameter, value: str | None) -> dict[str, str]:
+    """Each editor's name, by token. The errors quote nothing, as any part may be a token."""
+    editors: dict[str, str] = {}
+    for entry in filter(str.strip, (value or "").split(",")):
+        name, _colon, token = map(str.strip, entry.partition(":"))
+        if not (name and token and name.isprintable()):
+            raise click.BadParameter("give each editor as NAME:TOKEN, with commas between several")
+        if token in editors:
+            raise click.BadParameter("two editors have one token, so their orders could not be told apart")
+        editors[token] = name
+    return editors
 
 
 def log_level(command: F) -> F:

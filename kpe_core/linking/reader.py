@@ -13,18 +13,25 @@ from kpe_core.events import KeyphrasesEvent, RelatedEvent, StoryEvent, TagEvent,
 from kpe_core.linking.publishing import render
 from kpe_core.linking.storage.rows import (
     DOCUMENTS,
+    ORDERS,
+    ORDERS_INDEX,
     RECORDS,
     STORIES,
     TAGS,
     THEMES,
+    THEMES_INDEX,
+    GivenOrder,
     Record,
     Story,
+    Tag,
+    Theme,
     phrase_index,
     stories_index,
     tag_index,
 )
-from kpe_core.linking.storage.store import END_OF_TIME, Store
+from kpe_core.linking.storage.store import END_OF_TIME, Store, Table
 from kpe_core.linking.versions.history import HISTORIES
+from kpe_core.tagging import identity
 from kpe_core.text.normalise import key_of
 
 
@@ -98,9 +105,7 @@ class Reader:
 
     def story_events(self, ids: Sequence[str]) -> list[StoryEvent]:
         stories = [story for story in self.store.get(STORIES, ids) if story and story.revision]
-        lone = {
-            record.id: record for record in self._records(m.id for s in stories if not s.summary for m in s.members)
-        }
+        lone = {record.id: record for record in self.records(m.id for s in stories if not s.summary for m in s.members)}
 
         def event(story: Story) -> StoryEvent:
             summary = story.summary or render.summarise([lone[m.id] for m in story.members if m.id in lone])
@@ -108,24 +113,58 @@ class Reader:
 
         return list(map(event, stories))
 
-    def timeline(self, story_id: str, offset: int, limit: int) -> list[Headline]:
+    def timeline(self, story_id: str, offset: int, limit: int, until: int = END_OF_TIME) -> list[Headline]:
         [story] = self.store.get(STORIES, [story_id])
-        return self.headlines([member.id for member in story.members[::-1][offset : offset + limit]]) if story else []
+        ids = [member.id for member in reversed(story.members) if int(member.time) <= until] if story else []
+        return self.headlines(ids[offset : offset + limit])
 
     def theme(self, theme_id: str) -> ThemeEvent | None:
         [theme] = self.store.get(THEMES, [theme_id])
         return render.theme_event(theme) if theme else None
 
-    def theme_stories(self, theme_id: str, offset: int, limit: int) -> list[StoryEvent]:
+    def themes(self, offset: int, limit: int, until: int = END_OF_TIME) -> list[ThemeEvent]:
+        return self.theme_events([id_ for _, id_ in self.store.newest(THEMES_INDEX, offset, limit, until)])
+
+    def theme_events(self, ids: Sequence[str]) -> list[ThemeEvent]:
+        return [render.theme_event(theme) for theme in self.store.get(THEMES, ids) if theme]
+
+    def theme_stories(self, theme_id: str, offset: int, limit: int, until: int = END_OF_TIME) -> list[StoryEvent]:
         [theme] = self.store.get(THEMES, [theme_id])
-        return self.story_events([id_ for _, id_ in theme.stories[::-1][offset : offset + limit]]) if theme else []
+        ids = [id_ for time, id_ in reversed(theme.stories) if int(time) <= until] if theme else []
+        return self.story_events(ids[offset : offset + limit])
 
     def tag(self, tag_id: str) -> TagEvent | None:
-        [tag] = self.store.get(TAGS, [tag_id])
-        return render.tag_event(tag) if tag and tag.revision else None
+        return next(iter(self.tag_events([tag_id])), None)
 
-    def tagged(self, tag_id: str, offset: int, limit: int) -> list[Headline]:
-        return self.headlines([id_ for _, id_ in self.store.newest(tag_index(tag_id), offset, limit)])
+    def tag_events(self, ids: Sequence[str]) -> list[TagEvent]:
+        return [render.tag_event(tag) for tag in self.store.get(TAGS, ids) if tag and tag.revision]
+
+    def tag_called(self, spelling: str) -> Tag | None:
+        """The tag that has this name or alias."""
+        tag = self.follow(TAGS, identity.tag_id(key_of(spelling)))
+        return tag if tag and tag.name else None
+
+    def tagged(self, tag_id: str, offset: int, limit: int, until: int = END_OF_TIME) -> list[Headline]:
+        return self.headlines([id_ for _, id_ in self.store.newest(tag_index(tag_id), offset, limit, until)])
+
+    def follow[T: (Story, Theme, Tag)](self, table: Table[T], id_: str) -> T | None:
+        """The story, theme or tag that an id now stands for, after any merges."""
+        [row], seen = self.store.get(table, [id_]), {id_}
+        while row and row.merged_into and row.merged_into not in seen:  # A commit between two reads can make a loop.
+            seen.add(row.merged_into)
+            [row] = self.store.get(table, [row.merged_into])
+        return row
+
+    def orders(self, offset: int, limit: int) -> list[GivenOrder]:
+        ids = [id_ for _, id_ in self.store.newest(ORDERS_INDEX, offset, limit)]
+        return list(filter(None, self.store.get(ORDERS, ids)))
+
+    def order(self, order_id: str) -> GivenOrder | None:
+        return self.store.get(ORDERS, [order_id])[0]
+
+    def newest_time(self) -> int | None:
+        """The feed's own clock: the date of its newest article, in epoch seconds."""
+        return next((time for time, _ in self.store.newest(stories_index(1), 0, 1)), None)
 
     def carrying(self, phrase: str, offset: int, limit: int) -> list[Headline]:
         """The articles of the window that have this keyphrase."""
@@ -134,7 +173,7 @@ class Reader:
     def headlines(self, ids: Sequence[str]) -> list[Headline]:
         return [
             Headline(r.id, it.title, it.local_time, r.placement.story_id, it.url, it.source, list(it.sections))
-            for r in self._records(ids)
+            for r in self.records(ids)
             for it in [r.headline]
         ]
 
@@ -152,7 +191,8 @@ class Reader:
             fate.state = "expired"
         return fate
 
-    def _records(self, ids: Iterable[str]) -> list[Record]:
+    def records(self, ids: Iterable[str]) -> list[Record]:
+        """Of those that are published."""
         return list(filter(None, self.store.get(RECORDS, list(ids))))
 
 

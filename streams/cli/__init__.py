@@ -25,6 +25,7 @@ COMMANDS = {
     "train": ("train", "Build a model from your own archive."),
     "status": ("status", "Say what became of an article."),
     "dead-letters": ("dead_letters", "Show refused records, or send them in again."),
+    "order": ("order", "Give, list, undo or export editors' orders."),
     "unlink": ("editing", "Keep two articles out of each other's related lists."),
     "detach": ("editing", "Take an article out of its story."),
     "block": ("editing", "Never publish a phrase."),

@@ -32,6 +32,7 @@ def demo(
     encoding: str,
     http: str,
     http_token: str | None,
+    editors: dict[str, str],
     model_path: Path | None,
     keep_words: Path | None,
     block_words: Path | None,
@@ -48,6 +49,7 @@ def demo(
     from streams import logs
     from streams.service.embedded import EmbeddedBroker, EmbeddedStore
     from streams.service.worker import Worker, WorkerSettings
+    from streams.web.access import Access
 
     logs.configure("warning")
     note("Starting a worker on an embedded broker and store. The demo keeps nothing.")
@@ -57,7 +59,8 @@ def demo(
     with EmbeddedBroker() as broker:
         cluster, store = settings.Cluster(broker.address), EmbeddedStore()
         linking, field_map = LinkSettings(**window), options.chosen_map()
-        worker = Worker(WorkerSettings(cluster, http, http_token, model_path, words, linking, field_map), store)
+        access = Access(http_token, editors, local_editor=None if editors else "demo")
+        worker = Worker(WorkerSettings(cluster, http, access, model_path, words, linking, field_map), store)
 
         async def show(url: str) -> None:
             stopped = threading.Event()

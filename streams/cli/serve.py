@@ -32,6 +32,7 @@ def serve(
     redis_url: str,
     http: str,
     http_token: str | None,
+    editors: dict[str, str],
     model_path: Path | None,
     keep_words: Path | None,
     block_words: Path | None,
@@ -50,7 +51,9 @@ def serve(
     from kpe_core.text.house_words import HouseWords
     from streams import logs
     from streams.redis_store import RedisStore
+    from streams.service.previews import PreviewRelay
     from streams.service.worker import Worker, WorkerSettings
+    from streams.web.access import Access
 
     logs.configure(log_level)
     words = HouseWords.read(keep_words, block_words)
@@ -58,6 +61,6 @@ def serve(
         window_articles=window_articles, window_days=window_days, shrink_window=shrink_window, archive_days=archive_days
     )
     chosen = WorkerSettings(
-        cluster, http, http_token, model_path, words, linking, options.chosen_map(), session_timeout
+        cluster, http, Access(http_token, editors), model_path, words, linking, options.chosen_map(), session_timeout
     )
-    Worker(chosen, RedisStore(redis_url, cluster.prefix)).run()
+    Worker(chosen, RedisStore(redis_url, cluster.prefix), PreviewRelay(redis_url, cluster.prefix)).run()

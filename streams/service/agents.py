@@ -7,7 +7,9 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from kpe_core.analysis import Document
 from kpe_core.linking.loading import WindowShrinkError
+from kpe_core.linking.preview import Preview
 from streams.redis_store import FencedError, StoreFormatError
 from streams.service.analysing import Analysing
 from streams.service.faust_adapter import Batch, BatchApp
@@ -97,6 +99,10 @@ class LinkAgent(Agent):
     @property
     def is_linking(self) -> bool:
         return self._writer is not None
+
+    async def preview(self, document: Document) -> Preview | None:
+        """On the linker's own thread, between two batches. Gives None if this worker is not linking by then."""
+        return await self.off_loop(lambda: self._writer.preview(document) if self._writer else None)
 
     async def handle(self, batch: Batch) -> None:
         end = batch.ends.get((self.source, 0))

@@ -7,18 +7,22 @@ import platform
 import signal
 import sys
 from collections.abc import Callable, Coroutine
-from contextlib import closing, suppress
-from dataclasses import dataclass
-from functools import partial
+from contextlib import closing, nullcontext, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import structlog
+from aiohttp import web
 from confluent_kafka import TopicPartition
 
-from kpe_core.analysis import Analyser
+from kpe_core.analysis import Analyser, Document
+from kpe_core.desk.search import Search
+from kpe_core.linking.inputs import Order, Undo
 from kpe_core.linking.linker import Linker
 from kpe_core.linking.loading import check_window
+from kpe_core.linking.preview import Preview
 from kpe_core.linking.reader import Reader
 from kpe_core.linking.settings import LinkSettings
 from kpe_core.model.folder import Model
@@ -32,14 +36,19 @@ from streams.service.freshness import Freshness
 from streams.service.health import Health
 from streams.service.housekeeping import Housekeeping
 from streams.service.http import serving
-from streams.service.kafka import Group, KafkaUnavailableError
+from streams.service.indexing import Indexing
+from streams.service.kafka import Group, KafkaUnavailableError, Sender
 from streams.service.linking import FencedStore, Linking
 from streams.service.metrics import Metrics
+from streams.service.previews import PreviewRelay
 from streams.service.progress import PROGRESS, Progress
+from streams.service.records import log_message
 from streams.service.topics import LOG, Topics
 from streams.service.watermark import Watermark
 from streams.settings import Cluster
+from streams.web.access import Access
 from streams.web.app import build_app
+from streams.web.backend import Backend
 
 WATCH = 0.5
 """Seconds between looks at Kafka and the store."""
@@ -47,6 +56,8 @@ HOUSEKEEPING = 300
 """Seconds between rounds of housekeeping on the topics."""
 DRAIN = 8
 """Seconds for the batches in hand when the worker stops. Any that takes longer is done again by the next owner."""
+BUSY = 1000
+"""Records waiting, from which the search index stands aside."""
 _M_MMAP_THRESHOLD = -3  # From malloc.h: a block of this size or more gets pages of its own.
 
 log = structlog.get_logger()
@@ -56,7 +67,7 @@ log = structlog.get_logger()
 class WorkerSettings:
     cluster: Cluster
     http: str
-    http_token: str | None
+    access: Access
     model_path: Path | None
     words: HouseWords
     linking: LinkSettings
@@ -65,14 +76,18 @@ class WorkerSettings:
 
 
 class Worker:
-    def __init__(self, settings: WorkerSettings, store: FencedStore) -> None:
-        self._settings, self._store = settings, store
+    def __init__(self, settings: WorkerSettings, store: FencedStore, relay: PreviewRelay | None = None) -> None:
+        self._settings, self._store, self._relay = settings, store, relay
         self._model = Model.load(settings.model_path)
         self._metrics = Metrics(self._model.version)
         self.health = Health(self._metrics)
         self._topics = Topics(settings.cluster)
         self._freshness = Freshness(store)
         self._has_run = False
+        self._reader = Reader(store)
+        self._search, self._serves_page = Search(self._reader), False
+        self._link: LinkAgent | None = None
+        self._lag = 0
 
     def run(self, beside: Callable[[str], Coroutine[Any, Any, None]] | None = None) -> None:
         """Work until SIGTERM or SIGINT. `beside` is started with the page's URL."""
@@ -91,10 +106,7 @@ class Worker:
             asyncio.get_running_loop().add_signal_handler(name, stop.set)
         for part in "kafka", "store":
             self.health.report(part, "starting")
-        app = partial(
-            build_app, Reader(self._store), self._freshness.is_current, self._model, settings.words, settings.http_token
-        )
-        async with serving(settings.http, app, self._metrics, self.health) as url:
+        async with serving(settings.http, self._build_app, self._metrics, self.health) as url:
             log.info("serving", url=url, prefix=settings.cluster.prefix, model=self._model.version)
             jobs = self._watch_health(), self._watch_store(), self._work(), *([beside(url)] if beside else [])
             tasks = list(map(asyncio.create_task, jobs))
@@ -107,6 +119,28 @@ class Worker:
                 if isinstance(result, Exception):
                     raise result
         log.info("stopped")
+
+    def _build_app(self, public: bool) -> web.Application:
+        access, words = replace(self._settings.access, public=public), self._settings.words
+        self._serves_page = not access.is_off
+        reading = self._reader, self._freshness.is_current, self._search
+        return build_app(Backend(*reading, self._send_order, self._preview, self._model, words), access)
+
+    @cached_property
+    def _order_sender(self) -> Sender:
+        return Sender(self._settings.cluster)
+
+    def _send_order(self, item: Order | Undo) -> None:
+        try:
+            self._order_sender.send([log_message(self._settings.cluster, item)])
+        except KafkaUnavailableError:
+            del self._order_sender  # It may have failed for good.
+            raise
+
+    async def _preview(self, document: Document) -> Preview | None:
+        if self._link and self._link.is_linking:
+            return await self._link.preview(document)
+        return await asyncio.to_thread(self._relay.ask, document) if self._relay else None
 
     async def _watch_health(self) -> None:
         while True:
@@ -165,18 +199,24 @@ class Worker:
         common = cluster, self.health, settings.session_timeout, embedded
         # The embedded broker drops a partition's oldest records past 5 MB, read or not.
         analyse = AnalyseAgent(Analysing(cluster, analyser, self._metrics), self._linked if embedded else None, *common)
-        link = LinkAgent(linking, *common)
+        self._link = link = LinkAgent(linking, *common)
         jobs = [analyse.run(), link.run(), self._watch_kafka([analyse, link], topic_ids, watermark)]
+        jobs += [self._relay.answer(lambda: link.is_linking, link.preview)] if self._relay else []
+        indexing = Indexing(cluster, self._search, self._freshness.is_current, self._is_busy)
         tasks = list(map(asyncio.create_task, jobs if embedded else [*jobs, self._keep_house(link)]))
         try:
             await analyse.off_loop(analyser.start)
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            with indexing if self._serves_page else nullcontext():
+                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in done:
                 task.result()
         finally:
             await asyncio.gather(_stop(analyse), _stop(link))
             for task in tasks:
                 task.cancel()
+
+    def _is_busy(self) -> bool:
+        return self._lag >= BUSY or bool(self.health.reasons)
 
     def _linked(self) -> int:
         return (self._store.get(PROGRESS, [LOG])[0] or Progress()).offset
@@ -190,8 +230,10 @@ class Worker:
         def look() -> None:
             self._freshness.update(groups["link"], topic_ids[LOG])
             watermark.update()
-            for agent in agents:
-                self._metrics.lagging(agent.group, _lag(agent, groups[agent.group]))
+            lags = {agent.group: _lag(agent, groups[agent.group]) for agent in agents}
+            self._lag = sum(lags.values())
+            for group, lag in lags.items():
+                self._metrics.lagging(group, lag)
 
         while True:
             try:

@@ -1,1 +1,1 @@
-"""The story page, and the read-only JSON API that it stands on."""
+"""The editors' page, and the JSON API that it stands on."""

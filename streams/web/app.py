@@ -1,103 +1,101 @@
 """The routes of the page and API. Routes that are added to the application later get none of their checks."""
 
+import re
+from base64 import b64encode
 from collections.abc import Awaitable, Callable
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 
 import msgspec
 from aiohttp import web
 
-from kpe_core.linking.reader import Reader
-from kpe_core.model.folder import Model
-from kpe_core.text.house_words import HouseWords
-from streams.redis_store import StoreSettingError, StoreUnavailableError
-from streams.web import comparison
-from streams.web.access import check_access
+from streams.web import pasted
+from streams.web.access import PAGE_HEADER, Access
+from streams.web.api import JSON, Api
+from streams.web.backend import Backend
 from streams.web.errors import ApiError
-from streams.web.limited_pool import LimitedPool
-from streams.web.lookups import LOOKUPS, Query
+from streams.web.lookups import LOOKUPS
+from streams.web.review import review
 
 _STATIC = Path(__file__).with_name("static")
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-_JSON = "application/json"
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_PAGE = (_STATIC / "index.html").read_bytes()
+[_INLINE_SCRIPT] = re.findall(b"<script>(.*?)</script>", _PAGE, re.DOTALL)
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-    "require-trusted-types-for 'script'",
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    f"script-src 'self' 'sha256-{b64encode(sha256(_INLINE_SCRIPT).digest()).decode()}'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
     "Cache-Control": "no-store",  # a withdrawn article must not live on in a cache
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-_RETRY = {"Retry-After": "1"}
-_ADVICE = {401: {"WWW-Authenticate": 'Basic realm="kpe", charset="UTF-8"'}, 429: _RETRY, 503: _RETRY}
+_ROOT = "/{slashes:/*}"
+"""A proxy that takes a prefix with no trailing slash off a path leaves two at its start."""
 
-_Answer = Callable[[web.Request], Awaitable[bytes]]
+type _Answer = Callable[[web.Request], Awaitable[object]]
+type _Handler = Callable[[web.Request], Awaitable[web.Response]]
 
 
-def build_app(
-    reader: Reader, is_current: Callable[[], bool], model: Model, words: HouseWords, token: str | None, public: bool
-) -> web.Application:
-    """`is_current` says that the store is not behind, and `public` that the port is bound away from loopback."""
-    app = web.Application(client_max_size=comparison.MAX_BYTES)
-    lookup_pool = LimitedPool("lookup", threads=2, capacity=64, rest=0)
-    compare_pool = LimitedPool("compare", threads=1, capacity=4, rest=4)
-    compare = comparison.Comparison(model, words)
-
-    def require_current() -> None:
-        if not is_current():
-            raise ApiError(503, "catching_up", "the store is catching up with the log; try again shortly")
-
-    def read(lookup: Callable[[Reader, Query], object], query: Query) -> object:
-        require_current()
-        try:
-            return lookup(reader, query)
-        finally:
-            require_current()  # Again, as the store may have been emptied or restored in between.
-
-    async def look_up(lookup: Callable[[Reader, Query], object], request: web.Request) -> bytes:
-        try:
-            return await lookup_pool.run(partial(read, lookup, request.query))
-        except StoreUnavailableError, StoreSettingError:
-            raise ApiError(503, "store_unavailable", "the store cannot be read just now") from None
-
-    async def extract(request: web.Request) -> bytes:
-        if request.content_type != _JSON:  # which another site's page cannot send without our leave
-            raise ApiError(415, "bad_request", f"the Content-Type must be {_JSON}")
-        try:
-            pasted = comparison.read_pasted(await request.read())
-        except web.HTTPRequestEntityTooLarge:
-            raise comparison.too_long() from None
-        return await compare_pool.run(partial(compare, pasted))
-
-    async def send(content: bytes, _: web.Request) -> bytes:
-        return content
-
-    def guarded(answer: _Answer, content_type: str = _JSON) -> Callable[[web.Request], Awaitable[web.Response]]:
-        async def handler(request: web.Request) -> web.Response:
-            try:
-                check_access(request, token, public)
-                return _response(200, await answer(request), content_type)
-            except ApiError as error:
-                return _response(error.status, msgspec.json.encode(error.body), _JSON)
-
-        return handler
+def build_app(backend: Backend, access: Access) -> web.Application:
+    app, api = web.Application(client_max_size=pasted.MAX_BYTES), Api(backend, access)
+    answers: list[tuple[str, str, _Answer]] = [
+        *(("GET", lookup.__name__, partial(api.look_up, lookup)) for lookup in (*LOOKUPS, review)),
+        ("GET", "search", api.search),
+        ("GET", "session", api.session),
+        ("POST", "extract", api.extract),
+        ("POST", "preview", api.preview),
+        ("POST", "orders", api.give_order),
+        ("DELETE", "orders/{order_id}", api.undo_order),
+    ]
+    app.add_routes(web.route(method, f"{_ROOT}api/{path}", _answering(access, it)) for method, path, it in answers)
+    app.router.add_get(_ROOT, _sending(access, _PAGE, "text/html"))
+    for file in _STATIC.rglob("*"):
+        if content_type := _TYPES.get(file.suffix):
+            path = f"{_ROOT}static/{file.relative_to(_STATIC).as_posix()}"
+            app.router.add_get(path, _sending(access, file.read_bytes(), content_type))
 
     async def close(_: web.Application) -> None:
-        lookup_pool.close()
-        compare_pool.close()
+        api.close()
 
-    for lookup in LOOKUPS:
-        app.router.add_get(f"/api/{lookup.__name__}", guarded(partial(look_up, lookup)))
-    app.router.add_post("/api/extract", guarded(extract))
-    for suffix, content_type in _TYPES.items():
-        for file in _STATIC.glob(f"*{suffix}"):
-            path = "/" if suffix == ".html" else f"/static/{file.name}"
-            app.router.add_get(path, guarded(partial(send, file.read_bytes()), content_type))
     app.on_cleanup.append(close)
     return app
 
 
-def _response(status: int, body: bytes, content_type: str) -> web.Response:
-    headers = _HEADERS | _ADVICE.get(status, {})
+def _answering(access: Access, answer: _Answer) -> _Handler:
+    async def handler(request: web.Request) -> web.Response:
+        try:
+            access.check_reader(request)
+            return _response(request, 200, msgspec.json.encode(await answer(request)), JSON)
+        except ApiError as error:
+            return _response(request, error.status, msgspec.json.encode(error.body), JSON)
+
+    return handler
+
+
+def _sending(access: Access, content: bytes, content_type: str) -> _Handler:
+    """The page's own files hold no news, so they are sent without the token too, and the page can ask for it."""
+
+    async def handler(request: web.Request) -> web.Response:
+        status = 200
+        try:
+            access.check_reader(request)
+        except ApiError as error:
+            if error.status != 401:
+                return _response(request, error.status, msgspec.json.encode(error.body), JSON)
+            status = 401 if content is _PAGE else 200
+        return _response(request, status, content, content_type)
+
+    return handler
+
+
+def _response(request: web.Request, status: int, body: bytes, content_type: str) -> web.Response:
+    headers = dict(_HEADERS)
+    if status == 401:  # Basic opens the browser's own dialog, which must not spring up over the page.
+        headers["WWW-Authenticate"] = (
+            "Bearer" if PAGE_HEADER in request.headers else 'Basic realm="kpe", charset="UTF-8"'
+        )
+    elif status in (429, 503):
+        headers["Retry-After"] = "1"
     return web.Response(status=status, body=body, content_type=content_type, charset="utf-8", headers=headers)

@@ -5,8 +5,6 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-import msgspec
-
 from streams.web.errors import ApiError
 
 
@@ -21,8 +19,7 @@ class LimitedPool:
         self._capacity, self._rest = capacity, rest
         self._resting_until = 0.0
 
-    async def run(self, job: Callable[[], object]) -> bytes:
-        """The job's result, as JSON."""
+    async def run[T](self, job: Callable[[], T]) -> T:
         if not self._capacity:
             raise ApiError(429, "busy", "too many requests are waiting; try again in a moment")
         self._capacity -= 1
@@ -34,10 +31,10 @@ class LimitedPool:
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    def _work(self, job: Callable[[], object]) -> bytes:
+    def _work[T](self, job: Callable[[], T]) -> T:
         time.sleep(max(self._resting_until - time.monotonic(), 0))
         started = time.thread_time()
         try:
-            return msgspec.json.encode(job())
+            return job()
         finally:
             self._resting_until = time.monotonic() + (time.thread_time() - started) * self._rest

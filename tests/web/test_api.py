@@ -5,47 +5,34 @@ import time
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from datetime import UTC, datetime
-from http.client import HTTPConnection
-from urllib.parse import urlencode, urlsplit
 
 import pytest
 
 from kpe_core.article import Article
 from kpe_core.extractor import extract
 from streams.redis_store import StoreUnavailableError
-from streams.web import comparison
+from streams.web import api, pasted
 from streams.web.limited_pool import LimitedPool
+from tests.web.client import ask, get
 
 TEXT = "𠮷田電機は青羽市に半導体工場を建設する。半導体工場には県の補助金が出る。"
 GUARDED = [
     "/",
-    "/static/main.js",
     "/api/stories",
     "/api/article?id=a",
     "/api/related?id=a",
     "/api/story?id=a",
     "/api/phrase?q=a",
+    *(
+        f"/api/{name}?q=a&id=a"
+        for name in ("search", "tag", "theme", "themes", "trending", "review", "orders", "session")
+    ),
 ]
 
 
-def ask(address, path, body=None, headers=None):
-    connection = HTTPConnection(urlsplit(address).netloc)
-    headers = {"Content-Type": "application/json"} | (headers or {})
-    connection.request("GET" if body is None else "POST", path, body, headers)
-    with connection.getresponse() as response:
-        content = response.read()
-    connection.close()
-    return response.status, json.loads(content) if "json" in response.headers["Content-Type"] else content
-
-
-def get(address, name, **query):
-    status, body = ask(address, f"/api/{name}?{urlencode(query)}")
-    assert status == 200, body
-    return body
-
-
 def every_answer(address, headers=None):
-    answers = [ask(address, path, headers=headers) for path in GUARDED] + [ask(address, "/api/extract", b"{}", headers)]
+    answers = [ask(address, path, headers=headers) for path in GUARDED]
+    answers += [ask(address, f"/api/{name}", {"body": "雨"}, headers) for name in ("extract", "preview")]
     return {status for status, _ in answers}
 
 
@@ -86,7 +73,8 @@ def test_any_id_can_be_looked_up(pipeline, serve):
     "query",
     [
         *(f"stories?{bad}" for bad in ("limit=0", "limit=101", "limit=x", "offset=-1", "offset=" + "9" * 5000)),
-        *("stories?min_size=3", "article", "phrase?q=" + "a" * 513),
+        *("stories?min_size=3", "article", "phrase?q=" + "a" * 513, "stories?to=soon"),
+        *("search", "search?q=+", "search?q=a&from=2027-02-30", "search?from=2027-01-02&to=2027-01-01"),
     ],
     ids=lambda query: query[:20],
 )
@@ -150,11 +138,19 @@ def test_a_slow_store_holds_up_nothing_else(pipeline, serve, monkeypatch):
     assert [status for status, _ in answers] == [200, 200]
 
 
+def test_a_frozen_store_is_reported_without_waiting_for_it(pipeline, serve, monkeypatch):
+    thawed = threading.Event()
+    monkeypatch.setattr(api, "STORE_PATIENCE", 0.1)
+    status, body = ask(serve(is_current=thawed.wait), "/api/stories")
+    thawed.set()
+    assert (status, body["error"]) == (503, "store_unavailable")
+
+
 def test_pasted_text_gets_what_the_library_gives_and_is_not_stored(pipeline, serve):
     address = serve(block=["補助金"])
     _, body = ask(address, "/api/extract", json.dumps({"body": TEXT, "top_k": 20}))
-    assert [result["method"] for result in body["results"]] == comparison.OFFERED
-    assert "補助金" not in str(body)
+    assert [result["method"] for result in body["results"]] == pasted.OFFERED
+    assert "補助金" not in str(body["results"])
     _, body = ask(serve(), "/api/extract", json.dumps({"body": TEXT, "methods": ["topicrank"] * 9, "top_k": 2}))
     [result] = body["results"]
     assert [phrase["text"] for phrase in result["keyphrases"]] == [p.text for p in extract(TEXT, "topicrank", top_k=2)]
@@ -167,7 +163,7 @@ def test_pasted_text_gets_what_the_library_gives_and_is_not_stored(pipeline, ser
         (json.dumps({"body": "𠮷" * 5000}), 200),
         (json.dumps({"body": "雨" * 5000, "title": "雨"}), 413),
         (json.dumps({"body": "㌖" * 1000}), 413),
-        (json.dumps({"body": "x" * 70_000}), 413),
+        (json.dumps({"body": "x" * 300_000}), 413),
         *((bad, 400) for bad in ("", "[" * 9000, '{"body": 1}', '{"body": "\\ud800"}', b'{"body": "\xff"}')),
         *((bad, 400) for bad in ('{"text": "a"}', '{"methods": ["nfidf"]}', '{"top_k": 21}')),
     ],
@@ -183,7 +179,7 @@ def test_a_form_on_another_site_cannot_post(serve):
 
 def test_comparisons_past_a_short_queue_are_turned_away_while_lookups_go_on(serve, monkeypatch):
     released = threading.Event()
-    monkeypatch.setattr(comparison.Comparison, "__call__", lambda *_: released.wait())
+    monkeypatch.setattr(pasted.Pasted, "compare", lambda *_: released.wait())
     address = serve()
     with ThreadPoolExecutor(5) as threads:
         answers = as_completed([threads.submit(ask, address, "/api/extract", "{}") for _ in range(5)])

@@ -1,45 +1,19 @@
-import os
-import shutil
 from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from kpe_core.article import Article
+from kpe_core.linking.inputs import Order
 from streams.redis_store import StoreUnavailableError
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if not path:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the page's tests need Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def page(browser):
-    """At phone width, far from Japan. A script error, a breach of the policy or an outside request fails the test."""
-    page = browser.new_page(viewport={"width": 320, "height": 640}, timezone_id="America/New_York")
-    page.clock.install()
-    faults = []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda line: "status of" in line.text or faults.append(line.text))
-    page.on("request", lambda request: "127.0.0.1:" in request.url or faults.append(request.url))
-    yield page
-    page.close()
-    assert not faults
 
 
 def fits(page):
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
-def test_a_reader_goes_from_the_stories_to_a_timeline_an_article_a_link_and_a_phrase(news, serve, page):
+def test_a_reader_goes_from_the_stories_to_a_timeline_an_article_a_link_and_a_tag(news, serve, page):
     page.goto(serve())
     card = page.locator(".card").first
     expect(card).to_contain_text("首長竜の化石を初公開")
@@ -48,22 +22,53 @@ def test_a_reader_goes_from_the_stories_to_a_timeline_an_article_a_link_and_a_ph
 
     card.get_by_text("経緯を見る").click()
     expect(page.locator(".timeline li")).to_have_count(3)
+    expect(page.locator(".kicker")).to_have_text("ストーリー・記事3本")
     assert fits(page)
 
     page.locator(".timeline .headline").last.click()
-    expect(page.locator("h1")).to_contain_text("中学生が河原で発見")
-    latest = page.locator("[data-relation=later] li", has_text="初公開")
-    expect(latest.locator(".lead")).to_contain_text("首長竜")
+    later = page.locator("[data-relation=later] li")
+    expect(later).to_contain_text(["初公開", "アンモナイト"])
+    expect(later.first.locator(".lead")).to_contain_text("黒岳村")
+    assert fits(page)
+    assert page.locator(".action").count() == 0
+
+    later.first.locator(".headline").click()
+    expect(page.locator("[data-relation=earlier] li")).to_contain_text(["アンモナイト", "中学生が河原で発見"])
+    page.locator(".tags .chip", has_text="黒岳村").click()
+    expect(page.locator(".kicker")).to_contain_text("タグ")
+    expect(page.locator(".bars a").first).to_be_visible()
     assert fits(page)
 
-    latest.locator(".headline").click()
-    expect(page.locator("[data-relation=earlier]")).to_contain_text("中学生が河原で発見")
-    page.locator(".scores .chip", has_text="首長竜").click()
-    expect(page.locator(".timeline li")).to_have_count(3)
-
-    page.get_by_role("searchbox").fill("ありもしない語句")
+    page.get_by_role("searchbox").fill("河原で 発見")
     page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("河原で 発見")
+    expect(page.locator(".timeline")).to_contain_text("中学生が河原で発見")
+    page.get_by_text("期間・ジャンル").click()
+    assert fits(page)
+    page.get_by_label("終了日").fill("2026-01-01")
+    page.get_by_role("button", name="絞り込む").click()
     expect(page.locator(".notice")).to_contain_text("記事が見つかりません")
+
+
+def test_the_place_selection_and_focus_stay_while_a_follow_up_arrives(news, serve, page):
+    page.goto(serve())
+    card = page.locator(".card", has_text="琥珀みかん")
+    card.locator(".headline").focus()
+    card.locator(".headline").select_text()
+    selected, top = page.evaluate("String(getSelection())"), card.bounding_box()["y"]
+    assert page.evaluate("scrollY") > 500
+    news.add(Article(id="new", title="白砂湾に洋上風力発電所"))
+    expect(page.locator(".card").first).to_contain_text("白砂湾")
+    assert card.bounding_box()["y"] == pytest.approx(top, abs=2)
+    assert page.evaluate("String(getSelection())") == selected != ""
+    expect(card.locator(".headline")).to_be_focused()
+
+    card.locator(".headline").click()
+    page.locator(".body").select_text()
+    selected = page.evaluate("String(getSelection())")
+    news.link(Order("tag", "sample-05", phrase="洋菓子店"))
+    expect(page.locator(".body mark", has_text="洋菓子店").first).to_be_visible()
+    assert page.evaluate("String(getSelection())") == selected != ""
 
 
 def test_the_page_follows_arrivals_outages_and_withdrawals_by_itself(pipeline, serve, page, monkeypatch):
@@ -74,7 +79,9 @@ def test_the_page_follows_arrivals_outages_and_withdrawals_by_itself(pipeline, s
         page.clock.fast_forward(3000)
         expect(page.locator(selector)).to_contain_text(text)
 
-    page.goto(serve())
+    page.clock.install()
+    current = [True]
+    page.goto(serve(is_current=lambda: current[0]))
     expect(page.locator(".notice")).to_contain_text("まだ記事がありません")
     pipeline.add(Article(id="a", title="北浜線が運休"))
     soon(".card", "北浜線が運休")
@@ -89,6 +96,11 @@ def test_the_page_follows_arrivals_outages_and_withdrawals_by_itself(pipeline, s
 
     page.locator(".headline").click()
     expect(page.locator("h1")).to_have_text("北浜線が運休")
+    current[0] = False
+    page.reload()
+    expect(page.locator(".notice h2")).to_have_text("復旧中です")
+    current[0] = True
+    soon("h1", "北浜線が運休")
     pipeline.add(Article(id="a", status="withheld"))
     soon(".notice", "見つかりません")
     assert "北浜線" not in page.content()
@@ -114,7 +126,7 @@ def test_text_stays_text_and_marks_count_code_points(pipeline, serve, page):
     assert fits(page)
 
 
-def test_paging(pipeline, serve, page):
+def test_paging_and_jumping_to_a_date(pipeline, serve, page):
     for day in range(1, 22):
         pipeline.add(Article(id=str(day), title=chr(0x9000 + day), published_at=datetime(2026, 11, day, tzinfo=UTC)))
     page.goto(serve())
@@ -124,6 +136,10 @@ def test_paging(pipeline, serve, page):
     expect(page.locator(".card")).to_contain_text("11月1日")
     page.go_back()
     page.wait_for_function("() => scrollY > 1000")
+    page.get_by_label("この日まで").fill("2026-11-03")
+    page.get_by_text("この日へ").click()
+    expect(page.locator(".card")).to_contain_text(["11月3日", "11月2日", "11月1日"])
+    expect(page.locator(".card")).to_have_count(3)
     page.get_by_text("2本以上").click()
     expect(page.locator(".notice")).to_contain_text("該当するストーリーはありません")
 
@@ -135,6 +151,17 @@ def test_comparing_methods(serve, page):
     expect(page.locator(".preview")).to_contain_text("topicrank")
     expect(page.locator(".preview mark", has_text="潮見電力").first).to_be_visible()
     assert fits(page)
+    html = '<div class="article"><p>潮見電力は<strong>洋上風力発電所</strong>を建設する。</p></div>'
+    page.get_by_label("本文").fill(html)
+    page.get_by_role("button", name="比べる").click()
+    expect(page.locator(".preview .body")).to_have_text("潮見電力は洋上風力発電所を建設する。")
+    expect(page.locator(".preview .body mark").first).to_have_text("潮見電力")
+    expect(page.locator(".methods")).not_to_contain_text("strong")
+    page.get_by_role("link", name="テーマ").click()
+    expect(page.locator("h1")).to_have_text("テーマ")
+    page.go_back()
+    expect(page.get_by_label("本文")).to_have_value(html)
+    expect(page.locator(".methods")).to_be_visible()
     page.get_by_label("本文").fill("雨" * 5001)
     page.get_by_role("button", name="比べる").click()
     expect(page.locator(".notice")).to_contain_text("5,000字まで")
@@ -151,4 +178,23 @@ def test_a_browser_gives_the_token_as_a_password(news, serve, browser):
     response = page.goto(serve(token="s3cret", public=True))
     expect(page.locator(".card").first).to_be_visible()
     assert response.headers["content-security-policy"].startswith("default-src 'none'")
+    page.close()
+
+
+def test_the_page_asks_for_a_token_that_is_missing_or_has_been_changed(news, serve, browser):
+    # After one wrong try, the browser's own dialog is cancelled.
+    page = browser.new_page(http_credentials={"username": "desk", "password": "wrong"})
+    editors = {"古い鍵": "青木"}
+    page.goto(serve(public=True, editors=editors))
+    page.get_by_label("トークン").fill("wrong")
+    page.keyboard.press("Enter")
+    expect(page.locator("input:invalid[name=token]")).to_be_visible()
+    for token in "古い鍵", "new":
+        page.get_by_label("トークン").fill(token)
+        page.keyboard.press("Enter")
+        expect(page.locator(".card").first).to_be_visible()
+        expect(page.locator("#account")).to_have_text("青木")
+        editors[token + "x" if token == "new" else "new"] = editors.pop(token)
+        expect(page.locator("h1")).to_have_text("トークンを入力")
+        assert "首長竜" not in page.content()
     page.close()
