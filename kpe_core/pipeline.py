@@ -3,8 +3,9 @@
 import math
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from itertools import batched
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -37,6 +38,7 @@ from kpe_core.text.house_words import NO_HOUSE_WORDS, HouseWords, PhraseList
 
 type Location = str | PathLike[str]
 _ALL = sys.maxsize
+_BATCH = 64
 
 
 class Linked(NamedTuple):
@@ -80,13 +82,20 @@ class Pipeline:
     def add_all(self, articles: Iterable[ArticleLike]) -> list[Event]:
         """Add each in order, and `finish`. If any cannot be read, none is added."""
         read = [as_article(each, f"#{place}") for place, each in enumerate(as_list(articles), self.linker.position)]
-        return [event for document in self.analyser.each(read) for event in self.link(document)] + self.finish()
+        return [event for events in self.link_in_batches(read) for event in events] + self.finish()
 
-    def link(self, item: Input) -> list[Event]:
-        """The events of one input, and of any embargo that has ended."""
-        events = self._apply(item)
-        for release in self.linker.releases(time.time()):
-            events += self._apply(release)
+    def link_in_batches(self, articles: Iterable[Article]) -> Iterator[list[Event]]:
+        for documents in batched(self.analyser.each(articles), _BATCH, strict=False):
+            yield self.link(*documents)
+
+    def link(self, *items: Input) -> list[Event]:
+        """The events of some inputs, and of any embargo that has ended. Several share the cost of one commit."""
+        events, linker = [], self.linker
+        for item in items:
+            events += linker.apply(item, linker.position, time.time()).events
+            for release in linker.releases(time.time()):
+                events += linker.apply(release, linker.position, time.time()).events
+        self._store.commit(linker.take_changes())
         return events
 
     def finish(self) -> list[Event]:
@@ -95,11 +104,6 @@ class Pipeline:
         while self.linker.wants_tick(math.inf) or self.linker.releases(time.time()):
             events += self.link(Tick())
         return events
-
-    def _apply(self, item: Input) -> list[Event]:
-        step = self.linker.apply(item, self.linker.position, time.time())
-        self._store.commit(self.linker.take_changes())
-        return step.events
 
     def preview(self, text: ArticleLike) -> Preview:
         """The keyphrases, story and related articles that a text would get. Nothing of it is kept."""
@@ -200,8 +204,8 @@ def link(
             elif isinstance(event, RelatedEvent):
                 related[event.article_id] = event
 
-    for document in pipeline.analyser.each(articles):
-        keep(pipeline.link(document))
+    for events in pipeline.link_in_batches(articles):
+        keep(events)
     keep(pipeline.finish())
     results = Results(
         (id_, Linked(event.story_id, event.keyphrases, related[id_].related))

@@ -81,7 +81,6 @@ class Linker:
         if position < self.position:
             raise ValueError(f"position {position} was applied already; the linker is at {self.position}")
         self._updater.now, self._updater.keeps_stories, verdict = now, silent, None
-        self._editing.enforce_blocks()
         match item:
             case Document():
                 self._last_arrival = now
@@ -128,6 +127,7 @@ class Linker:
 
     def _tick(self, now: float) -> None:
         self._last_tick = now
+        self._editing.enforce_blocks()
         self._archive.delete_outdated()
         if self.behind and not self.tasks:
             self._updater.catch_up()
@@ -163,8 +163,8 @@ class Linker:
         quiet = any(now - changed >= QUIET_SECONDS for changed in islice(self.behind.values(), 1))
         spare_time = now - self._last_arrival >= _BUSY_SECONDS or now - self._last_tick >= _PAUSE_SECONDS
         at_rest = now - self._last_arrival >= _REST_SECONDS
-        chores = self._editing.unenforced or self.window.overdue(at_rest) or (at_rest and self._archive.outdated())
-        return bool(((quiet or self.tasks) and spare_time) or chores)
+        chores = self.window.overdue(at_rest) or (at_rest and self._archive.outdated())
+        return bool(((quiet or self.tasks or self._editing.unenforced) and spare_time) or chores)
 
     def stats(self) -> Stats:
         stale = len(self.tasks) + sum(len(self._state.need(STORIES, id_).members) for id_ in self.behind)

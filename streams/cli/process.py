@@ -65,14 +65,11 @@ def process(
     emit = last.add if final else write_events
     with closing(pipeline.linker), closing(results), progress.shown() if final else nullcontext():
         for chunk in results:
-            events = []
-            for result in chunk:
-                if isinstance(result, Refusal):
-                    options.report_refusal(getattr(file, "name", "<stdin>"), result)
-                else:
-                    events += pipeline.link(result)
-                    accepted += 1
-            emit(events)
+            for refusal in (result for result in chunk if isinstance(result, Refusal)):
+                options.report_refusal(getattr(file, "name", "<stdin>"), refusal)
+            documents = [result for result in chunk if not isinstance(result, Refusal)]
+            emit(events := pipeline.link(*documents))
+            accepted += len(documents)
             published += len(events)
             progress.advance(len(chunk))
         emit(events := pipeline.finish())

@@ -197,10 +197,12 @@ class GivenOrder(Row, frozen=True):
     position: int
     undone: bool = False
     moved: tuple[str, ...] = ()
-    """The articles or stories that it moved, so that it can be undone."""
+    """The articles or stories that it moved or changed, so that it can be undone."""
     moved_from: str | None = None
     moved_to: str | None = None
     undone_by: str = ""
+    doubt: Link | None = None
+    """The doubtful link that it settled."""
 
     @property
     def id(self) -> str:

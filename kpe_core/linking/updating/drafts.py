@@ -65,7 +65,7 @@ def edited(
 
 
 def split_identity(key: str, order_id: str, name: str) -> Identity:
-    """That of a spelling which an order has parted from its tag. Its id is new, whatever the old tag's was made from."""
+    """That of a spelling which an order has parted from its tag. Its id is new, even if the tag's came from it."""
     return Identity((f"{key}\n{order_id}",), (), name, (name,))
 
 

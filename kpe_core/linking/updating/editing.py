@@ -1,10 +1,13 @@
 """Carrying out editors' orders, and undoing them. An order that cannot be carried out changes nothing."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 from msgspec.structs import replace
 
 from kpe_core.linking.inputs import Order, Undo
 from kpe_core.linking.proposal import Candidate
-from kpe_core.linking.storage.rows import RECORDS, STORIES, TAGS, THEMES, GivenOrder, Record, Task
+from kpe_core.linking.storage.rows import RECORDS, STORIES, TAGS, THEMES, GivenOrder, Record, Task, phrase_index
 from kpe_core.linking.updating.drafts import split_identity
 from kpe_core.linking.updating.parts import Parts
 from kpe_core.linking.updating.stories import MOST_MEMBERS
@@ -13,6 +16,8 @@ from kpe_core.text.hashing import id_of
 from kpe_core.text.house_words import PhraseList
 from kpe_core.text.normalise import key_of
 
+_RECORDS_A_SWEEP = 1000
+
 
 class Editing:
     def __init__(self, parts: Parts, updater: Updater, enforced: frozenset[str]) -> None:
@@ -20,10 +25,14 @@ class Editing:
         self._updater, self._stories, self._lists = updater, updater.stories, updater.lists
         self._publisher, self.enforced = parts.publisher, enforced
         """The blocked phrases that everything published is free of."""
+        self._sweep: tuple[PhraseList, Iterator[Record]] | None = None
+        """The blocked phrases that are being enforced, and the records that have yet to be read for them."""
+        self._unswept = frozenset[str]()
 
     @property
     def unenforced(self) -> bool:
-        return self.enforced is not self._orders.blocked.keys and self.enforced != self._orders.blocked.keys
+        keys = self._orders.blocked.keys
+        return self._sweep is not None or (self.enforced is not keys and self.enforced != keys)
 
     def obey(self, item: Order | Undo, position: int) -> list[str]:
         """Gives the articles of the window that must now be linked again."""
@@ -44,28 +53,37 @@ class Editing:
         return [id_ for id_ in detached if id_ and id_ in self._window.entries]
 
     def enforce_blocks(self) -> None:
-        """After a change to the blocked phrases, by an order or in the file, publish again all that it bears on."""
-        blocked = self._orders.blocked
-        if self.unenforced:
-            carriers, explained = set[str](), set[str]()
-            changed = PhraseList(blocked.keys ^ self.enforced)
-            for record in self._state.scan(RECORDS):
-                if changed.occurs_in(key_of(record.headline.title)):
-                    self._publisher.changed("keyphrases", record.id)
-                    carriers.add(record.id)
-                if self._updater.phrases.breaks_block(record):
-                    carriers.add(record.id)
-                if blocked.occurs_in("\n".join(link.shared for link in record.links)):
-                    explained.add(record.id)
-            for freed in map(id_of, self.enforced - blocked.keys):
-                carriers.update(entry.id for entry in self._window.entries.values() if freed in entry.ids)
-            self._updater.do([Task("revise", id_) for id_ in sorted(carriers)])
+        """After a change to the blocked phrases, publish again what it bears on. Call it until none is `unenforced`.
+
+        The articles that have just that keyphrase are mended at once. Each call then reads some more of the records.
+        """
+        blocked, state = self._orders.blocked, self._state
+        if not self.unenforced:
+            return
+        carriers: set[str] = set()
+        if not self._sweep or self._sweep[0] is not blocked:
+            self._unswept |= blocked.keys ^ self.enforced
+            self._sweep = blocked, state.scan(RECORDS)
+            for key in blocked.keys - self.enforced:
+                carriers.update(state.newest(phrase_index(key), _RECORDS_A_SWEEP))
             for order in self._orders.renames():
                 self._refresh(order)
-            for article_id in sorted(explained):
-                if self._state.get(RECORDS, article_id):
-                    self._lists.explain_again(article_id)
-        self.enforced = blocked.keys
+
+        changed, freed = PhraseList(self._unswept), list(map(id_of, self._unswept - blocked.keys))
+        records = list(islice(self._sweep[1], _RECORDS_A_SWEEP))
+        explained = [it.id for it in records if blocked.occurs_in("\n".join(link.shared for link in it.links))]
+        for record in records:
+            entry = self._window.entries.get(record.id)
+            if changed.occurs_in(key_of(record.headline.title)) and state.get(RECORDS, record.id):
+                self._publisher.changed("keyphrases", record.id)
+                carriers.add(record.id)
+            elif self._updater.phrases.breaks_block(record) or (entry and any(id_ in entry.ids for id_ in freed)):
+                carriers.add(record.id)
+        self._updater.do([Task("revise", id_) for id_ in sorted(carriers)])
+        for article_id in (id_ for id_ in explained if state.get(RECORDS, id_)):
+            self._lists.explain_again(article_id)
+        if len(records) < _RECORDS_A_SWEEP:
+            self.enforced, self._sweep, self._unswept = blocked.keys, None, frozenset()
 
     def _do(self, given: GivenOrder) -> GivenOrder:
         """Make the moves that an order asks for, and note them."""
@@ -84,6 +102,17 @@ class Editing:
             if target_id != source.id:
                 self._updater.move(record.id, target_id)
                 return replace(given, moved=(record.id,), moved_from=source.id, moved_to=target_id)
+        if (
+            record
+            and order.order == "tag"
+            and key_of(order.phrase or "") not in (it.key for it in record.picks if it.tag_id)
+        ):
+            return replace(given, moved=(record.id,))
+        if order.order in ("link", "unlink"):
+            for ours, theirs in (order.article_id, order.other_id), (order.other_id, order.article_id):
+                holder = self._state.get(RECORDS, ours or "")
+                for doubt in (it for it in holder.doubts if it.article_id == theirs) if holder else ():
+                    return replace(given, moved=(str(ours),), doubt=doubt)
         if order.order != "merge":
             return given
         if (gone := stories.find(order.id)) and (kept := stories.find(order.into)):
@@ -107,6 +136,12 @@ class Editing:
             if parted and parted.id != whole.id:
                 tags.merge(parted.id, whole.id)
         if not given.moved_from:
+            record = state.get(RECORDS, given.moved[0]) if given.moved else None
+            if record and given.doubt and not record.archived:
+                self._lists.set_doubts(record.id, (given.doubt, *record.doubts))
+            elif record and order.order == "tag" and record.archived:
+                others = (pick for pick in record.picks if pick.key != key_of(order.phrase or ""))
+                self._updater.phrases.assign(record, tuple(others))
             return
         if state.get(STORIES, given.moved_from):
             target, home = stories.find(given.moved_to), stories.find(given.moved_from)

@@ -100,7 +100,7 @@ class Lists:
         picks += [pick for pick in other.picks if _has(ours, pick.id)]
         shared: list[str] = []
         for pick in sorted(picks, key=_SCORE, reverse=True):
-            if not nested(pick.key, shared):
+            if not nested(pick.key, shared) and not self._orders.blocked.occurs_in(pick.key):
                 shared.append(pick.key)
                 if len(shared) == _MOST_SHARED:
                     break

@@ -39,7 +39,8 @@ class Phrases:
         for record in state.rows(RECORDS, article_ids if thorough else recent):
             is_due = self._publisher.is_changed("keyphrases", record.id)
             if record.archived or not chooser:
-                picks = self._picks(record.id, list(map(from_archive, record.picks)), None, self._tags.register)
+                drafts = list(map(from_archive, sorted(record.picks, key=lambda pick: -pick.score)))
+                picks = self._picks(record.id, drafts, None, self._tags.register)
             else:
                 choices = chooser(document := state.need(DOCUMENTS, record.id), record.picks)
                 now = {(choice.key, bool(choice.identity)) for choice in choices[:SHOWN]}
@@ -96,7 +97,7 @@ class Phrases:
     def _picks(
         self, article_id: str, drafts: list[Draft], document: Document | None, id_for: Callable[[Identity], str]
     ) -> tuple[Pick, ...]:
-        """Edit drafts, and give their tags ids. Of two that turn out to be one tag, the second goes."""
+        """Edit drafts, and give their tags ids. Of two that turn out to be one tag, the second adds its names."""
         orders = self._orders
         if orders or orders.blocked:
             drafts = edited(drafts, orders.about(article_id, "tag", "untag"), orders.splits, orders.blocked, document)
@@ -108,7 +109,10 @@ class Phrases:
                 # A later draft may have merged the tag of an earlier one.
                 id_ = tag.id if (tag := self._tags.find(id_)) else id_
                 pick = replace(pick, tag_id=id_, names=tuple(dict.fromkeys((identity.name, *identity.spellings))))
-            picks.setdefault(id_ or pick.key, pick)
+                if first := picks.get(id_ or ""):
+                    names = sorted({*first.names, *pick.names}, key=lambda name: (not tag or name != tag.name, name))
+                    pick = replace(first, names=tuple(names))
+            picks[id_ or pick.key] = pick
         return tuple(picks.values())
 
 
@@ -118,8 +122,8 @@ def shown_ids(records: Iterable[Record]) -> Ids:
 
 def for_archive(record: Record) -> Record:
     """With its tags alone, each with its first mention."""
-    tags = (replace(pick, spans=pack_spans(keyphrase(pick).spans[:1])) for pick in record.picks if pick.tag_id)
-    dropped = "\n".join(pick.key for pick in record.picks if not pick.tag_id)
+    tags = (replace(pick, spans=pack_spans(keyphrase(pick).spans[:1])) for pick in record.picks if pick.names)
+    dropped = "\n".join(pick.key for pick in record.picks if not pick.names)
     return replace(record, archived=True, picks=tuple(tags), dropped_keys=dropped, doubts=())
 
 
