@@ -1,140 +1,124 @@
 """Step 2, propose: find an article's neighbours, and decide on its story and links. Nothing here changes any state."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain, islice
-from statistics import fmean
+from collections.abc import Container, Sequence
+from math import log
 
 from msgspec.structs import replace
 
 from kpe_core.analysis import Document
+from kpe_core.linking.boilerplate import prose
 from kpe_core.linking.proposal import Candidate, Proposal
-from kpe_core.linking.retrieval.features import Entry, Features
-from kpe_core.linking.retrieval.window import Window
+from kpe_core.linking.proposing.follow_ups import CaseFinder
+from kpe_core.linking.proposing.lists import LEAST_FOR_A_MATE, choose_links, mate_score
+from kpe_core.linking.proposing.stories import Placing, StoryChooser, may_gather
+from kpe_core.linking.proposing.themes import ThemeChooser
+from kpe_core.linking.retrieval.features import Entry, Features, describe
+from kpe_core.linking.retrieval.window import DAY, Window
 from kpe_core.linking.scoring.copies import may_be_copy, same_text
-from kpe_core.linking.scoring.similarity import half_life_of, similarities, weigh
-from kpe_core.linking.settings import LinkSettings
-from kpe_core.linking.storage.rows import DOCUMENTS, STORIES
+from kpe_core.linking.scoring.groups import Neighbour, judged, pack_bonds
+from kpe_core.linking.scoring.harm import Finding, judge
+from kpe_core.linking.scoring.pairs import WORDS, compare
+from kpe_core.linking.settings import DEFAULTS, LinkSettings
+from kpe_core.linking.storage.rows import DOCUMENTS
 from kpe_core.linking.storage.state import State
-from kpe_core.linking.updating.stories import sample
 from kpe_core.model.folder import Model
+from kpe_core.model.stories import Bars
 
-type Neighbours = dict[Entry, float]
-"""Other articles, with their similarity to one."""
-
-_RIVALS = 3
-_WORTH_COMPARING = 0.1
-_MOST_OFFERS, _MOST_STRANGERS = 16, 10
-_LEAST_SHARED = 2  # one phrase, such as a prefecture, does not make another story related
-_SHARE_OF_BEST = 0.2  # beside a close article, a faint one is padding
-_SAME_STORY_BONUS = 0.02
+_COPY, _UPDATE, _UPDATE_SECONDS = 0.75, 0.95, 3 * 3600
+"""Likeness in words. A live count is sent again and again with new figures, which a network takes for formula."""
 
 
 class Proposer:
     def __init__(self, model: Model, state: State, window: Window, settings: LinkSettings) -> None:
-        self._state, self._window, self._settings = state, window, settings
+        self._model, self._state, self._window, self._settings = model.stories, state, window, settings
+        self._bars = bars = _adjusted(model.stories.bars, settings)
+        self._stories = StoryChooser(model.stories.stories, state, window, bars)
+        self._themes, self._cases = ThemeChooser(state, window, bars), CaseFinder(state, window)
 
-    def features(self, document: Document) -> Features:
-        return weigh(document, self._window.frequencies.idf(document.ids))
+    def features(self, document: Document, time: float) -> Features:
+        return describe(document.article, time, document.facts, self._window.index.rarity, self._model.encoder)
 
     def propose(self, document: Document, time: float, serial: int) -> Proposal:
         """For an article that is not in the window."""
-        entry = Entry(document.article.id, time, serial, serial, document.ids, self.features(document))
-        neighbours = self._neighbours(entry)
-        if original := self._original(entry, document, neighbours):
-            entry, fitting = replace(entry, copy_set=original.copy_set), {self._window.story_of[original.id]: 0.0}
+        entry = Entry(document.article.id, time, serial, serial, document.ids, self.features(document, time))
+        neighbours, twins = self._neighbours(entry)
+        entry = replace(entry, features=replace(entry.features, bonds=pack_bonds(neighbours)))
+        if original := self._original(entry, document, twins):
+            entry, story_id = replace(entry, copy_set=original.copy_set), self._window.story_of[original.id]
+            placing = Placing(story_id, mates=[original, *self._stories.sample(story_id)])
         else:
-            fitting = self._fitting(entry, neighbours)
-        story_id = next(iter(fitting), None)
-        if story_id:
-            entry = replace(entry, features=replace(entry.features, affinity=fitting.pop(story_id)))
-        proposal = Proposal(entry, story_id)
-        mates = _resample([*(self._sample(story_id) if story_id else ()), *([] if original else [entry])])
-        for rival in fitting:
-            if self._are_one(mates, theirs := self._sample(rival)):
-                proposal.merge.append(rival)
-                mates = _resample([*mates, *theirs])
-        proposal.links = self._links(entry, neighbours, mates, {story_id, *proposal.merge})
+            placing = self._stories.place(entry, neighbours)
+        proposal = Proposal(entry, placing.story_id, placing.merge, placing.move)
+        if not placing.story_id and not placing.move:
+            self._follow_up(proposal)
+
+        own = [proposal.story_id, *proposal.merge] if proposal.story_id else []
+        gathered = {} if original else self._themes.gather(entry, neighbours, own)
+        proposal.theme_with = list(gathered.values())
+        links, doubts = self._links(entry, neighbours, placing.mates, own)
+        proposal.links += links
+        proposal.doubts += doubts
         return proposal
 
     def links(self, article_id: str) -> list[Candidate]:
         """For an article of the window whose list is to be drawn again."""
         entry, story_id = self._window.entries[article_id], self._window.story_of[article_id]
-        mates = [*self._sample(story_id), *self._window.copy_sets[entry.copy_set][1:2]]
-        return self._links(entry, self._neighbours(entry), mates, {story_id})
+        mates = [*self._stories.sample(story_id), *self._window.copy_sets[entry.copy_set][1:2]]
+        return self._links(entry, self._neighbours(entry)[0], mates, {story_id})[0]
 
     def mate_scores(self, article_id: str, mates: Sequence[str]) -> list[float]:
         """The scores of the links between an article and others of its story. Any of them may be archived."""
-        entries, known = self._window.entries, dict[Entry, float]()
-        if entry := entries.get(article_id):
-            self._extend(entry, known, (entries[id_] for id_ in mates if id_ in entries))
-        by_id = {other.id: similarity for other, similarity in known.items()}
-        return [min(by_id.get(id_, 0) + _SAME_STORY_BONUS, 1) for id_ in mates]
+        return [LEAST_FOR_A_MATE] * len(mates)
 
-    def _neighbours(self, entry: Entry) -> Neighbours:
-        others = self._window.index.candidates(entry, self._settings.use_annoy)
-        found = similarities(entry, others, half_life_of(self._window.recent_times), self._settings)
-        values = found.tolist()
-        return {others[at]: values[at] for at in (-found).argsort(kind="stable").tolist() if values[at] > 0}
+    def _neighbours(self, entry: Entry) -> tuple[list[Neighbour], list[Entry]]:
+        """Closest first, and those that have nearly the same terms."""
+        settings = self._settings
+        candidates = self._window.index.candidates(entry, settings.use_annoy)
+        if not (
+            others := [other for other in candidates if abs(other.time - entry.time) <= settings.window_days * DAY]
+        ):
+            return [], []
+        inputs = compare(entry, others, timeless=not settings.use_time_decay)
+        chances, likeness = self._model.pairs(inputs), inputs[:, WORDS].tolist()
+        twins = sorted((at for at, value in enumerate(likeness) if value >= _COPY), key=lambda at: -likeness[at])
+        for at in twins:
+            if likeness[at] >= _UPDATE and abs(others[at].time - entry.time) <= _UPDATE_SECONDS:
+                chances[at] = chances[at].clip(_UPDATE)
+        return judged(chances, others), [others[at] for at in twins[:3]]
 
-    def _extend(self, entry: Entry, known: Neighbours, others: Iterable[Entry]) -> None:
-        if missing := [other for other in others if other not in known and other.id != entry.id]:
-            found = similarities(entry, missing, half_life_of(self._window.recent_times), self._settings)
-            known.update(zip(missing, found.tolist(), strict=True))
-
-    def _sample(self, story_id: str) -> list[Entry]:
-        members = self._state.need(STORIES, story_id).members
-        return [self._window.entries[id_] for id_ in sample(members, lambda m: self._window.is_original(m.id))]
-
-    def _original(self, entry: Entry, document: Document, neighbours: Neighbours) -> Entry | None:
-        for other, similarity in islice(neighbours.items(), 3):
-            if similarity < _WORTH_COMPARING:
-                break
-            if may_be_copy(entry, other) and same_text(document.article, self._state.need(DOCUMENTS, other.id).article):
+    def _original(self, entry: Entry, document: Document, twins: Sequence[Entry]) -> Entry | None:
+        for other in twins:
+            likely = may_be_copy(entry, other) and judge(entry.report, other.report) >= Finding.UNPROVEN
+            if likely and same_text(prose(document), prose(self._state.need(DOCUMENTS, other.id))):
                 return other
         return None
 
-    def _fitting(self, entry: Entry, neighbours: Neighbours) -> dict[str, float]:
-        """The stories that an article could join, best first, with its affinity to each."""
-        closest: dict[str, float] = {}
-        for other, similarity in neighbours.items():
-            if similarity < self._settings.join_similarity or len(closest) == _RIVALS:
-                break
-            closest.setdefault(self._window.story_of[other.id], similarity)
-        samples = {story_id: self._sample(story_id) for story_id in closest}
-        self._extend(entry, neighbours, chain(*samples.values()))
-        affinity = {
-            story_id: 0.15 * closest[story_id] + 0.85 * fmean([neighbours[member] for member in members])
-            for story_id, members in samples.items()
-        }
-        ranked = sorted(affinity, key=lambda story_id: -affinity[story_id])
-        return {id_: affinity[id_] for id_ in ranked if affinity[id_] >= self._bar(samples[id_])}
+    def _follow_up(self, proposal: Proposal) -> None:
+        """Join the earlier case that the evidence points to. If it points to two alike, leave them to an editor."""
+        report = proposal.entry.report
+        cases = self._cases.find(proposal.entry)
+        if not cases:
+            return
+        reports = self._cases.reports(cases[0].story_id)
+        rivals = [case for case in cases[1:] if case.evidence == cases[0].evidence]
+        certain = all(may_gather([*reports.values()], [*self._cases.reports(r.story_id).values()]) for r in rivals[:2])
+        if certain and may_gather([report], [*reports.values()]):
+            proposal.story_id = cases[0].story_id
+            mates = [id_ for id_, theirs in reports.items() if judge(report, theirs) >= Finding.UNPROVEN]
+            proposal.links = [Candidate(id_, mate_score(0.5)) for id_ in dict.fromkeys(cases[0].article_ids + mates)]
+        else:
+            proposal.doubts = [Candidate(case.article_ids[0], 0.5) for case in cases]
 
-    def _bar(self, members: list[Entry]) -> float:
-        """A tight story asks more of a newcomer than a loose one does."""
-        least = self._settings.join_similarity
-        cohesion = fmean([member.features.affinity for member in members if member.features.affinity] or [0])
-        return min(max(least, 0.4 * cohesion), 2 * least)
-
-    def _are_one(self, first: list[Entry], second: list[Entry]) -> bool:
-        few, many = sorted((first, second), key=len)
-        half_life = half_life_of(self._window.recent_times)
-        closeness = fmean([similarities(member, many, half_life, self._settings).mean() for member in few[-4:]])
-        return closeness >= min(self._bar(few), self._bar(many))
-
-    def _links(self, entry: Entry, neighbours: Neighbours, mates: list[Entry], own: set[str | None]) -> list[Candidate]:
-        self._extend(entry, neighbours, mates)
-        ranked = sorted(neighbours, key=neighbours.__getitem__, reverse=True)
-        bar = max(self._settings.list_similarity, _SHARE_OF_BEST * neighbours[ranked[0]]) if ranked else 0
-        links = []
-        for other in ranked:
-            if self._window.story_of[other.id] in own:
-                score = min(neighbours[other] + _SAME_STORY_BONUS, 1)
-                links.append(Candidate(other.id, score, 0, 1000 if other in mates else _MOST_OFFERS))
-            elif neighbours[other] >= bar:
-                links.append(Candidate(other.id, neighbours[other], _LEAST_SHARED, _MOST_STRANGERS))
-        return links
+    def _links(
+        self, entry: Entry, neighbours: Sequence[Neighbour], mates: Sequence[Entry], own: Container[str]
+    ) -> tuple[list[Candidate], list[Candidate]]:
+        story_of = self._window.story_of
+        members = {*mates, *(other for _, _, other in neighbours if story_of[other.id] in own)}
+        return choose_links(entry, neighbours, members, mates, self._bars.listed)
 
 
-def _resample(entries: list[Entry]) -> list[Entry]:
-    entries = sorted(entries, key=lambda entry: (entry.time, entry.serial))
-    return entries if len(entries) <= 12 else entries[:4] + entries[-8:]
+def _adjusted(bars: Bars, settings: LinkSettings) -> Bars:
+    """A setting at its default leaves the model's bar as it is. At 1 it asks for certainty, and near 0 for nothing."""
+    join = log(settings.join_similarity, DEFAULTS.join_similarity)
+    listed = log(settings.list_similarity, DEFAULTS.list_similarity)
+    return bars._replace(join=bars.join**join, merge=bars.merge**join, listed=bars.listed**listed)

@@ -18,6 +18,7 @@ from kpe_core.model.encoder import Encoder
 from kpe_core.model.features import Featuriser
 from kpe_core.model.lexicon import Lexicon
 from kpe_core.model.network import ServedNetwork
+from kpe_core.model.stories import StoryModel
 from kpe_core.model.tagger import Tagger
 from kpe_core.model.vectors import WordVectors
 from kpe_core.tagging.names import NameTagger
@@ -61,6 +62,7 @@ class Model:
     background: Background
     encoder: Encoder
     tags: TagModel
+    stories: StoryModel
     tagger: Tagger | None
     """The paper's tagger of keyphrases. Missing only in training, while the other parts serve its teacher."""
 
@@ -76,6 +78,7 @@ class Model:
             Background(manifest.articles, arrays["background.ids"], arrays["background.counts"]),
             Encoder(arrays["encoder.vocabulary"], arrays["encoder.table"].astype(np.float32)),
             _read_tags(BUNDLED if manifest.format == 1 else folder),
+            StoryModel.load(folder),
             Tagger(featuriser, ServedNetwork(files[NETWORK]), Crf(arrays["tagger.transitions"])),
         )
 
@@ -99,6 +102,7 @@ def write_model(folder: Path, recipe: Recipe, model: Model) -> str:
     files[MANIFEST] = msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
     for name, content in files.items():
         (folder / name).write_bytes(content)
+    model.stories.save(folder)
     return version
 
 

@@ -1,6 +1,7 @@
 """Whether an article is on a crime, an accident, a scandal or a death, and if so whose, where and when."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from enum import IntFlag
 from typing import NamedTuple
@@ -15,6 +16,7 @@ _OPENING = 160  # characters of the body that say what an article is about
 _READ = 400  # and that its particulars are taken from
 _MOST = 3  # of each particular
 _LONGEST_NAME = 6  # in kanji
+_PERSON = Pos.PERSON.value
 GIVEN_NAME = 0xFFFF
 """A name is one integer. These bits hash the given name, and are zero without one. The rest hash the family name."""
 
@@ -35,6 +37,7 @@ class Matter(IntFlag):
     POLICE = 1024
     COURT = 2048
     """A charge, a trial or a verdict: a later stage of a case."""
+    ARREST = 4096
 
 
 _CUES = {
@@ -49,21 +52,24 @@ _CUES = {
     Matter.SCANDAL: "収賄 贈賄 賄賂 汚職 談合 不正 不祥事 懲戒 停職 パワハラ 改ざん ねつ造 捏造 疑惑 不倫 いじめ 体罰",
     Matter.OBITUARY: "死去 訃報 逝去 急逝 永眠 歳でした 歳だった 老衰 告別式",
     Matter.DEATH: "死亡 遺体 亡くな 重体 重傷",
-    Matter.POLICE: "逮捕 容疑 捜査 事件 指名手配 摘発 家宅捜索",
+    Matter.POLICE: "捜査 事件 摘発 家宅捜索",
+    Matter.ARREST: "逮捕 容疑 指名手配",
     Matter.COURT: "起訴 送検 被告 判決 公判 求刑 懲役 拘禁刑 有罪 無罪 控訴 上告",
 }
 _MATTER_OF = {cue: matter.value for matter, cues in _CUES.items() for cue in cues.split()}
 _CUE = re.compile("|".join(sorted(_MATTER_OF, key=len, reverse=True)))
 _REFERS_BACK = re.compile(
-    "(?:事件|事故|火事|火災|問題|爆発)(?:で|について|を受け|を巡|をめぐ|から|の(?:原因|現場|捜査|裁判))|身元|死因"
+    "(?:事件|事故|火事|火災|問題|爆発)(?:で|について|を受け|を巡|をめぐ|から|の(?:原因|現場|捜査|裁判))"
+    "|(?:起きた|発生した|あった)[^、。]{0,12}(?:事件|事故|火事|火災|爆発)|身元が(?:判明|分か)|死因|鎮火"
 )
 _AGE = re.compile(r"(?<![\d.])(\d{1,3})歳(?!以|未満)|\((?:当時)?(\d{1,3})\)")
 _DAY = re.compile(r"(?<!\d)([123]?\d)日(?![間目分後前]|ぶり|連続)")
 _TOLL = re.compile(r"(?<![\d,.万])(\d{1,5})人(?:が|の)?(?:死亡|遺体|亡くな|犠牲)|死者(?:は|が|数は)?(\d{1,5})人")
-_TOWN = re.compile("[市町村区](?![議長立営])")
+_TOWN = re.compile("[市町村区](?![議長立営市町村])")
 _BEFORE_A_TOWN = re.compile("(?:[都道府県郡省市区町村日同各両地]|午[前後]|未明|夜|朝|ごろ)$")
 _SUSPECT = "容疑者|被告|被疑者|受刑者|死刑囚"
-_AFTER_A_NAME = re.compile(rf"(?:元?(?P<suspect>{_SUSPECT})|さん|氏|ちゃん|くん|君)(?P<age>\(\d)?|(?P<bare>\(\d+歳?\))")
+_AFTER_A_NAME = re.compile(rf"(?:元?(?P<suspect>{_SUSPECT})|さん|氏|ちゃん|くん|君)(?P<age>\(\d)?|\(\d+歳?\)")
+_SAYS_PRIVATE = re.compile(r"さん|ちゃん|くん|君|氏?\(\d")
 _SAYS_SUSPECT = re.compile(f"[一-鿿・]{{0,6}}?(?:{_SUSPECT})")
 _NO_PARTY = re.compile("裁判長|裁判官|弁護士|署長|教授|記者|[賞県市町村区駅線署]")
 _BEFORE_A_NAME = re.compile(
@@ -71,6 +77,7 @@ _BEFORE_A_NAME = re.compile(
     "男性|女性|少年|不詳|不定|経営|代表|店主|教諭|巡査|作家|俳優|[市県町区]議|アルバイト|パート|逮捕|起訴)"
 )
 _NAME_CHARACTERS = re.compile("[一-鿿々\uf900-\ufaff\U00020000-\U000323afァ-ヺー・=]+")
+_HIRAGANA_NAME = re.compile("(?<=[一-鿿])(?![のでにはがをとへも]|から)[ぁ-ゖ]{2,4}$")
 _KATAKANA = re.compile("[ァ-ヺー・=]+")
 
 
@@ -82,49 +89,58 @@ class Case(msgspec.Struct, frozen=True, array_like=True, gc=False):
     refers_back: bool = False
     """Whether it speaks of its case as known already: 〜の事件で."""
     suspects: tuple[int, ...] = ()
-    people: tuple[int, ...] = ()
-    """The others that it names: victims, the dead, those in a scandal."""
+    victims: tuple[int, ...] = ()
+    """The dead, and whoever else is named as a private person is: with さん, or with an age."""
+    others: tuple[int, ...] = ()
+    """The rest of those that it names: officials, and those in a scandal."""
     towns: tuple[int, ...] = ()
     ages: tuple[int, ...] = ()
     days: tuple[int, ...] = ()
     """Of the month."""
     toll: int = 0
+    things: tuple[int, ...] = ()
+    places: tuple[int, ...] = ()
     details: tuple[int, ...] = ()
-    """The ids of its rarest terms. The linker adds them, as only it knows what is rare."""
+    """The ids of its rarest terms: names of firms, lines and the like, of places, and words that are not formula.
+
+    The linker adds them, as only it knows what is rare.
+    """
+
+    @property
+    def people(self) -> tuple[int, ...]:
+        return self.suspects + self.victims + self.others
 
 
 class _Word(NamedTuple):
     start: int
     end: int
     pos: int
+    adjoins: bool
+    """Whether it touches the word before."""
 
 
 def find_case(tokens: Tokens, article: int, prose_end: int) -> Case | None:
     """For one article of a batch, whose prose ends at that place in `tokens.folded`."""
     start = tokens.offsets[article]
-    body = start + min(len(tokens.articles[article].title), _OPENING)
+    title = min(len(tokens.articles[article].title), _OPENING)
     matters = 0
-    for cue in _CUE.findall(tokens.folded, start, min(body + _OPENING, prose_end)):
+    for cue in _CUE.findall(tokens.folded, start, min(start + title + _OPENING, prose_end)):
         matters |= _MATTER_OF[cue]
     if not matters:
         return None
 
-    text = tokens.folded[start : min(body + _READ, prose_end)]
-    own = slice(tokens.bounds[article], tokens.start.searchsorted(start + len(text)))
-    columns = (tokens.start[own] - start).tolist(), (tokens.end[own] - start).tolist(), tokens.pos[own].tolist()
-    words = list(map(_Word._make, zip(*columns, strict=True)))
-    names = list(_names(text, words))
-    suspects = _fullest(name for name, suspect in names if suspect)
-    families = {name & ~GIVEN_NAME for name in suspects if not name & GIVEN_NAME}
-    everyone = _fullest(name for name, _ in names)
-    # 山田容疑者 in the headline is the 山田太郎 of the body.
-    suspects = _fullest([*suspects, *(name for name in everyone if name & ~GIVEN_NAME in families)])
+    text = tokens.folded[start : min(start + title + _READ, prose_end)]
+    own = slice(tokens.bounds[article], tokens.end.searchsorted(start + len(text), "right"))
+    columns = tokens.start[own] - start, tokens.end[own] - start, tokens.pos[own], tokens.adjoins[own]
+    words = list(map(_Word, *(column.tolist() for column in columns), strict=True))
+    suspects, victims, others = _by_role(list(_names(text, words)))
     return Case(
         matters,
-        refers_back=bool(_REFERS_BACK.search(text, 0, body - start + _OPENING)),
-        suspects=suspects[:_MOST],
-        people=_first(name for name in everyone if name not in suspects),
-        towns=_first(_towns(text, words)),
+        refers_back=bool(_REFERS_BACK.search(text, 0, title + _OPENING)),
+        suspects=suspects,
+        victims=victims,
+        others=others,
+        towns=_first(crc32(town.encode()) for town in _towns(text, words)),
         ages=_first(_numbers(_AGE, text)),
         days=_first(_numbers(_DAY, text)),
         toll=max(_numbers(_TOLL, text), default=0),
@@ -139,87 +155,100 @@ def _numbers(pattern: re.Pattern[str], text: str) -> Iterator[int]:
     return (int(match[match.lastindex or 0]) for match in pattern.finditer(text))
 
 
-def _fullest(names: Iterable[int]) -> tuple[int, ...]:
-    """Each person once: a bare family name gives way to a full name that has it."""
-    distinct = dict.fromkeys(names)
-    families = {name & ~GIVEN_NAME for name in distinct if name & GIVEN_NAME}
-    return tuple(name for name in distinct if name not in families)
-
-
-def _towns(text: str, words: list[_Word]) -> Iterator[int]:
+def _towns(text: str, words: list[_Word]) -> Iterator[str]:
     """The names of cities, towns, villages and wards, less that ending. MeCab cuts up those that it does not know."""
-    for at, ending in enumerate(words):
-        if ending.end - ending.start > 1 or not _TOWN.match(text, ending.start):
+    for match in _TOWN.finditer(text):
+        first = at = bisect_left(words, (match.start(),))
+        if at == len(words) or words[at][:2] != match.span():
             continue
-        first = at
-        while first and (word := words[first - 1]).end == words[first].start and word.pos >= Pos.JOINER:
-            known = word.pos >= Pos.PLACE
-            if word.pos == Pos.NUMBER or (not known and _BEFORE_A_TOWN.search(text, word.start, word.end)):
+        while words[first].adjoins and first and (word := words[first - 1]).pos >= Pos.JOINER:
+            is_larger_place = word.pos < Pos.PLACE and _BEFORE_A_TOWN.search(text, word.start, word.end)
+            if word.pos == Pos.NUMBER or (
+                is_larger_place and not (first == at and text[word.start] in "市町村")
+            ):  # 大町市
                 break
             first -= 1
-            if word.pos == Pos.PLACE and ending.start - word.start > 1:
+            if word.pos == Pos.PLACE and match.start() - word.start > 1:
                 break
         if first < at:
-            yield crc32(text[words[first].start : ending.start].encode())
+            yield text[words[first].start : match.start()]
 
 
-def _names(text: str, words: list[_Word]) -> Iterator[tuple[int, bool]]:
-    """Each mention of a person, and whether as a suspect. Private names are in no dictionary, so titles count too."""
-    ending = {word.end: at for at, word in enumerate(words)}
-    spans: dict[int, int] = {}
-    """The last word of a name, by its first."""
+class _Name(NamedTuple):
+    text: str
+    is_full: bool
+    role: int
+    """0 for a suspect, 1 for a victim, 2 for anyone else."""
+
+
+def _names(text: str, words: list[_Word]) -> Iterator[_Name]:
+    """Each mention of a person. Private names are in no dictionary, so what follows a name counts too."""
+    spans: dict[int, int] = {}  # the last word of a name, by its first
     for match in _AFTER_A_NAME.finditer(text):
-        if (last := ending.get(match.start())) is not None:
-            first = _name_start(text, words, last)
+        last = bisect_left(words, (match.start(),)) - 1
+        if last >= 0 and words[last].end == match.start() and (first := _name_start(text, words, last)) <= last:
             known = any(word.pos >= Pos.PLACE for word in words[first : last + 1])
-            if first <= last and (known or match["age"] or (match["suspect"] and first < last)):
+            if known or match["age"] or (match["suspect"] and first < last):
                 spans[first] = last
     taken = {at for first, last in spans.items() for at in range(first, last + 1)}
-    for at, word in enumerate(words):
-        if word.pos == Pos.PERSON and at not in taken:
-            last, foreign = at, _KATAKANA.match(text, word.start)
-            while last + 1 < len(words) and words[last + 1].start == words[last].end:
-                if words[last + 1].pos != Pos.PERSON and not (foreign and words[last + 1].end <= foreign.end()):
+    for first in [at for at, word in enumerate(words) if word.pos == _PERSON]:
+        if first not in taken:
+            last, foreign = first, _KATAKANA.match(text, words[first].start)
+            while last + 1 < len(words) and (word := words[last + 1]).adjoins:
+                if word.pos != _PERSON and not (foreign and word.end <= foreign.end()):
                     break
                 last += 1
-            taken.update(range(at, last + 1))
-            spans[at] = last
+            taken.update(range(first, last + 1))
+            spans[first] = last
     for first, last in sorted(spans.items()):
-        end = words[last].end
-        if not _NO_PARTY.match(text, end):
-            parts = [text[word.start : word.end] for word in words[first : last + 1]]
-            yield _hash_name(parts), bool(_SAYS_SUSPECT.match(text, end))
+        if not _NO_PARTY.match(text, end := words[last].end):
+            name = text[words[first].start : end].strip("・")
+            is_full = "・" in name if _KATAKANA.fullmatch(name) else len(name) >= (3 if first < last else 4)
+            yield _Name(
+                name, is_full, 0 if _SAYS_SUSPECT.match(text, end) else 1 if _SAYS_PRIVATE.match(text, end) else 2
+            )
 
 
 def _name_start(text: str, words: list[_Word], last: int) -> int:
     """The first word of the name that ends with this one. Past `last` if there is none."""
     first, end = last + 1, words[last].end
-    while first:
+    if given := _HIRAGANA_NAME.search(text, max(end - 5, 0), end):  # which MeCab may take for a verb
+        family = bisect_left(words, (given.start(),)) - 1
+        if family >= 0 and words[family].end == given.start() and words[family].pos >= Pos.PLACE:
+            return family
+    while first and (first > last or words[first].adjoins):
         word = words[first - 1]
         spelling, whole = text[word.start : word.end], text[word.start : end]
-        is_person = word.pos == Pos.PERSON
-        if first <= last:
-            gap = text[word.end : words[first].start]
-            if gap and not (gap == " " and is_person and first == last):  # 山田 太郎
+        if word.pos != _PERSON:
+            if not _NAME_CHARACTERS.fullmatch(spelling) or spelling in _MATTER_OF:
                 break
-            if bool(_KATAKANA.fullmatch(spelling)) != bool(_KATAKANA.match(text, words[first].start)) and not is_person:
+            if _BEFORE_A_NAME.fullmatch(spelling) and (first <= last or len(spelling) > 1):
                 break
-        if not is_person and (not _NAME_CHARACTERS.fullmatch(spelling) or spelling in _MATTER_OF):
-            break
-        if not is_person and _BEFORE_A_NAME.fullmatch(spelling) and (first < last or len(spelling) > 1):
-            break
-        if len(whole) > _LONGEST_NAME + whole.count(" ") and not _KATAKANA.search(whole):
+            if first <= last and bool(_KATAKANA.fullmatch(spelling)) != bool(_KATAKANA.match(text, word.end)):
+                break
+        if len(whole) > _LONGEST_NAME and not _KATAKANA.search(whole):
             break
         first -= 1
-        if word.pos >= Pos.PLACE and first < last and len(whole) > 2 and not _KATAKANA.match(whole):
-            before = words[first - 1] if first else None
-            if not (before and before.end == word.start and before.pos == Pos.PERSON):
-                break  # a family name, with a given name after it
+        has_family_name = word.pos >= Pos.PLACE and len(whole) > (2 if first < last else 3)
+        if has_family_name and not _KATAKANA.match(whole) and not (first and words[first - 1].pos == _PERSON):
+            break
     return first
 
 
-def _hash_name(parts: list[str]) -> int:
-    family, given = parts[0], "".join(parts[1:])
-    if _KATAKANA.fullmatch(whole := "".join(parts)):  # the family name comes last
-        given, _, family = whole.strip("・").rpartition("・")
-    return crc32(family.encode()) & ~GIVEN_NAME | (crc32(given.encode()) % GIVEN_NAME + 1 if given else 0)
+def _by_role(mentions: list[_Name]) -> list[tuple[int, ...]]:
+    """The suspects, victims and others, each by their fullest name: 山田容疑者 is the 山田太郎 of the next sentence."""
+    longest_first = sorted(mentions, key=lambda name: (-len(name.text), not name.is_full))
+    fullest = [
+        next(full for full in longest_first if full.text.startswith(name.text) or full.text.endswith(name.text))
+        for name in mentions
+    ]
+    roles: dict[int, int] = {}
+    for full, name in zip(map(_hash_name, fullest), mentions, strict=True):
+        roles[full] = min(roles.get(full, name.role), name.role)
+    return [_first(name for name in roles if roles[name] == role) for role in range(3)]
+
+
+def _hash_name(name: _Name) -> int:
+    """MeCab cannot tell where an unknown family name ends, so two characters stand for a Japanese one."""
+    family = name.text.rpartition("・")[2] if _KATAKANA.fullmatch(name.text) else name.text[:2]
+    return crc32(family.encode()) & ~GIVEN_NAME | (crc32(name.text.encode()) % GIVEN_NAME + 1) * name.is_full

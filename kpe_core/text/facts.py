@@ -103,7 +103,10 @@ def _kinds_of_words(tokens: Tokens) -> Ints:
     kinds[(pos == Pos.PROPER_NOUN.value) | lexical & (script == Script.LATIN.value)] = Kind.NAME
     kinds[pos == Pos.PLACE.value] = Kind.PLACE
     kinds[pos == Pos.PERSON.value] = Kind.PERSON
-    kinds[:-1][(kinds[:-1] > 0) & tokens.adjoins[1:] & _is_one_of(tokens.word[1:], "市町村区")] = Kind.TOWN
+    town = np.flatnonzero((kinds[:-1] > 0) & tokens.adjoins[1:] & _is_one_of(tokens.word[1:], "市町村区"))
+    # MeCab cuts a town that it does not know in two: 星見 and 台.
+    halved = town[tokens.adjoins[town] & (kinds[town] != Kind.PLACE.value) & (kinds[town - 1] >= Kind.NAME.value)]
+    kinds[town] = kinds[halved - 1] = Kind.TOWN
     return kinds
 
 
@@ -120,8 +123,10 @@ def _pairs(tokens: Tokens, kinds: Ints, read: Bools) -> _Found:
     at = np.flatnonzero(nominal[:-1] & nominal[1:] & tokens.adjoins[1:] & (tokens.pos[1:] != Pos.NUMBER.value))
     left, right, unit = kinds[at], kinds[at + 1], tokens.word[at + 1]
     found = np.where(np.maximum(left, right) >= Kind.NAME.value, Kind.NAME.value, Kind.COMPOUND.value).astype(np.uint8)
+    found[(left == Kind.PLACE.value) | (right == Kind.PLACE.value)] = Kind.PLACE
+    found[(left >= Kind.NAME.value) & _is_one_of(unit, "線駅港橋湖")] = Kind.NAME
     found[(left == Kind.PERSON.value) | (right == Kind.PERSON.value)] = Kind.PERSON
-    found[left == Kind.TOWN.value] = Kind.TOWN
+    found[(left == Kind.TOWN.value) | (right == Kind.TOWN.value)] = Kind.TOWN
     figure = tokens.pos[at] == Pos.NUMBER.value
     found[figure] = Kind.FIGURE
     found[figure & _is_one_of(unit, "日")] = Kind.DATE
@@ -137,7 +142,8 @@ def _characters(tokens: Tokens, in_title: Bools) -> tuple[_Found, _Found]:
     starts, at = ranges(tokens.start[words], lengths), words.repeat(lengths)
     codes = code_points(tokens.folded)[starts]
     kanji, hiragana = codes >= ord("一"), (codes >= ord("ぁ")) & (codes <= ord("ゟ"))
-    paired = np.flatnonzero((np.diff(starts) == 1) & ~(hiragana[:-1] & hiragana[1:]))
+    touching = (np.diff(starts) == 1) & ((at[:-1] == at[1:]) | tokens.adjoins[at[1:]])
+    paired = np.flatnonzero(touching & ~(hiragana[:-1] & hiragana[1:]))
 
     def stretches(chosen: Ints, length: int, kind: Kind) -> _Found:
         ids = narrow(tokens.hasher.wide(starts[chosen], starts[chosen] + length)) ^ _SALT

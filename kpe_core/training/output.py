@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from kpe_core.evaluation.tags import TagFigures
+from kpe_core.model import stories
 from kpe_core.model.folder import ARRAYS, CARD, MANIFEST, NETWORK, TAG_FILES, Model, Recipe
 
 
@@ -45,7 +46,7 @@ def replacing(out: Path) -> Iterator[Path]:
 
 def _check_replaceable(out: Path) -> None:
     names = {path.name for path in out.iterdir()} if out.exists() else set()
-    if names and names - {CARD, *TAG_FILES} != {MANIFEST, ARRAYS, NETWORK}:
+    if names and names - {CARD, stories.FILE, *TAG_FILES} != {MANIFEST, ARRAYS, NETWORK}:
         raise ValueError(f"{out} holds something other than a model, so it will not be replaced: name a new folder")
 
 

@@ -32,6 +32,7 @@ from kpe_core.training.fitting import BATCH, agreement, fit_tagger
 from kpe_core.training.network import Network
 from kpe_core.training.output import Report, model_card, replacing
 from kpe_core.training.spool import Spool
+from kpe_core.training.stories.train import train_stories
 from kpe_core.training.tags.held_out import hold_out, tag_figures
 from kpe_core.training.tags.labels import TrainingArticle
 from kpe_core.training.tags.train import TagTrainer
@@ -80,7 +81,8 @@ def train(
 
         torch.manual_seed(recipe.seed)
         trainer = TagTrainer(sources.vectors or bundled.tags, progress)
-        model = Model("in training", background, encoder, trainer.fit(labelled, sources.names), tagger=None)
+        tags, linking = trainer.fit(labelled, sources.names), train_stories(labelled, bundled.stories, rng, progress)
+        model = Model("in training", background, encoder, tags, linking, tagger=None)
         model = trainer.with_aliases(model, labelled)
 
         torch.manual_seed(recipe.seed)

@@ -35,6 +35,7 @@ def test_a_follow_up_behind_the_same_notice_joins_its_story():
     first, second = "星影電子が工場を閉鎖", "星影電子の工場閉鎖"
     linked = link(feed([*NEWS, (second, "")], "{}", NOTICE))
     assert linked[first].story_id == linked[second].story_id
+    assert [(item.article_id, item.relation == "duplicate") for item in linked[second].related] == [(first, False)]
 
 
 def test_a_story_keeps_its_repeated_background_and_its_wire_copies():

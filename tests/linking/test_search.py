@@ -6,9 +6,10 @@ from msgspec.structs import replace
 
 from kpe_core.arrays import distinct
 from kpe_core.linking.retrieval import index, vector_index
+from kpe_core.linking.retrieval.features import VIEWS
 from kpe_core.linking.retrieval.postings import Postings, key_terms
 from kpe_core.linking.retrieval.vector_index import VectorIndex
-from kpe_core.linking.scoring.similarity import FOCUS_SHARE, cosines
+from kpe_core.linking.scoring.pairs import COLUMNS, compare
 from tests.linking.newsroom import Newsroom
 
 
@@ -19,23 +20,23 @@ def clustered(count, size=32):
     return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
 
 
-def test_cosines_agree_with_a_plain_loop():
+def test_likeness_agrees_with_a_plain_loop():
     newsroom = Newsroom()
     newsroom.publish_samples()
     entries = list(newsroom.linker.window.entries.values())
 
-    def dot(a, a_values, b, b_values):
-        theirs = dict(zip(b.ids.tolist(), b_values.tolist(), strict=True))
-        return sum(value * theirs.get(id_, 0) for id_, value in zip(a.ids.tolist(), a_values.tolist(), strict=True))
-
-    for a in entries:
-        expected = [
-            (1 - FOCUS_SHARE) * dot(a, a.features.weights, b, b.features.weights)
-            + FOCUS_SHARE
-            * (dot(a, a.features.focus, b, b.features.weights) * dot(a, a.features.weights, b, b.features.focus)) ** 0.5
-            for b in entries
+    def cosine(a, b, kinds, last):
+        ours, theirs = ({id_: rest for id_, *rest in entry.features.weighed_terms.tolist()} for entry in (a, b))
+        lengths = [
+            sum(w * w for w, kind, zone in own.values() if kind in kinds and zone <= last) for own in (ours, theirs)
         ]
-        assert cosines(a, entries) == pytest.approx(expected)
+        shared = [zip(ours[id_], theirs[id_], strict=True) for id_ in ours.keys() & theirs.keys()]
+        dot = sum(w[0] * w[1] for w, kind, zone in shared if min(kind) in kinds and max(zone) <= last)
+        return dot / ((lengths[0] * lengths[1]) ** 0.5 + 0.05)
+
+    for a in entries[::4]:
+        expected = np.array([[cosine(a, b, *view) for view in VIEWS.values()] for b in entries])
+        assert compare(a, entries)[:, COLUMNS["likeness"]] ** 2 == pytest.approx(expected, rel=0.01)
 
 
 @pytest.mark.parametrize(("articles_a_lookalike", "rescored"), [(1000, 2), (30, 3), (1, 4)])

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from kpe_core.events import KeyphrasesEvent
+from kpe_core.events import KeyphrasesEvent, TagEvent
 from kpe_core.linking.inputs import Tick
 from kpe_core.linking.storage.rows import DOCUMENTS
 from kpe_core.linking.updating.updater import WHOLE_STORY
@@ -13,7 +13,8 @@ from tests.linking.newsroom import RECORDS, Newsroom, count_update, sample
 
 def test_the_first_article_on_an_empty_store_gets_its_names(newsroom):
     step = newsroom.publish(sample(1))
-    assert {type(event).__name__ for event in step.events} == {"KeyphrasesEvent", "RelatedEvent", "StoryEvent"}
+    kinds = {type(event).__name__ for event in step.events}
+    assert kinds == {"KeyphrasesEvent", "RelatedEvent", "StoryEvent", "TagEvent"}
     assert {"北浜線", "鳴海峠"} <= set(newsroom.keys("1")[:5])
     assert newsroom.listed("1") == {}
 
@@ -65,7 +66,8 @@ def test_an_article_that_arrives_late_is_still_the_earlier_one(newsroom):
 def test_unrelated_news_revises_nothing_and_is_not_listed(newsroom):
     newsroom.publish_samples(1, 3)
     step = newsroom.publish(sample(34))
-    assert {event.subject for event in step.events} == {"34", newsroom.story_id("34")}
+    subjects = {event.subject for event in step.events if not isinstance(event, TagEvent)}
+    assert subjects == {"34", newsroom.story_id("34")}
     assert newsroom.listed("34") == {}
 
 
@@ -173,7 +175,7 @@ def test_a_restart_changes_nothing_that_follows(newsroom):
     assert newsroom.events == undisturbed.events
 
 
-@pytest.mark.parametrize("title", ["", "！？…", "雨"])
+@pytest.mark.parametrize("title", ["", "！？…", "そして"])
 def test_an_article_with_no_phrases_has_its_events_all_the_same(newsroom, title):
     newsroom.publish_samples(1)
     for article_id in "ab":

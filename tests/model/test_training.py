@@ -75,7 +75,7 @@ def test_the_background_counts_articles_and_drops_phrases_seen_once(corpus):
 def test_consensus_teaches_what_a_story_shares_and_hides_the_story_from_the_counts(corpus, bundled):
     background, _ = count(corpus, 1)
     background.articles = 1000  # or the story's phrases, being in three articles of four, would count as common
-    model = Model("teacher", background, bundled.encoder, bundled.tags, None)
+    model = Model("teacher", background, bundled.encoder, bundled.tags, bundled.stories, None)
     railway, (panda,) = sorted(teachers.story_consensus(corpus, model), key=len, reverse=True)
     assert len(railway) == 3
     for lesson in railway:

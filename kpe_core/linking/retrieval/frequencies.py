@@ -1,9 +1,13 @@
-"""Rolling phrase statistics: how rare a phrase is, and how many articles already have it as a keyphrase."""
+"""Rolling statistics: how rare a term or a phrase is, and how many articles have a phrase as a keyphrase."""
 
 import numpy as np
 
 from kpe_core.arrays import Floats, Ids, Ints
 from kpe_core.model.background import Background, Seen
+from kpe_core.model.stories import TermCounts
+
+_TERM_BITS = 22
+_RAREST = 10_000
 
 
 class Counts:
@@ -38,3 +42,23 @@ class Frequencies:
     def idf(self, ids: Ids) -> Floats:
         """Always above zero."""
         return np.log1p((self._corpus + self.articles) / (self.holders.of(ids) + 2.0))
+
+
+class Rarity:
+    """How rare each term is, in the model's corpus and the window together. Its size is fixed: ids share counters."""
+
+    def __init__(self, counts: TermCounts) -> None:
+        self._articles, self.formula = counts.articles, counts.formula
+        self._holders = np.zeros(1 << _TERM_BITS, np.int32)
+        np.add.at(self._holders, counts.ids >> 32 - _TERM_BITS, counts.holders)
+
+    def count(self, ids: Ids, articles: int) -> None:
+        """Add an article's terms, or with -1 take them away."""
+        self._holders[ids >> 32 - _TERM_BITS] += articles
+        self._articles += articles
+
+    def of(self, ids: Ids) -> Floats:
+        """An inverse document frequency that runs from 0 to 1, however many articles have been counted."""
+        shares = self._holders.take(ids >> 32 - _TERM_BITS) * np.float32(1 / self._articles)
+        rarity: Floats = np.log(np.minimum(shares + np.float32(1 / _RAREST), 0.9)) * np.float32(-1 / np.log(_RAREST))
+        return rarity

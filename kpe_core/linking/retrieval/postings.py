@@ -1,4 +1,4 @@
-"""Which articles have each key phrase: the search that dense vectors cannot do, as they lose names."""
+"""Which articles have each key term: the search that dense vectors cannot do, as they lose names."""
 
 from collections.abc import Collection
 from functools import lru_cache
@@ -7,33 +7,38 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kpe_core.arrays import Floats, Ids, distinct
-from kpe_core.linking.retrieval.features import Entry
+from kpe_core.linking.retrieval.features import WEIGHED_TERM, Entry
 
 _KEY_TERMS = 24
-_FOCUS_WEIGHT = 1.5
+_HEAVIEST = 3
 _LATEST = 72  # a search reads only so many postings of a bucket, which keeps its cost flat as the window fills
 
-# A posting is one integer: the serial, then the bits of the phrase that its bucket does not tell, then the weight.
+# A posting is one integer: the serial, then the bits of the term that its bucket does not tell, then the weight.
 _BYTES = 8
-_PHRASE_BITS = _WEIGHT_BITS = 12
-_SERIAL_SHIFT = _PHRASE_BITS + _WEIGHT_BITS
-_PHRASE_MASK, _WEIGHT_MASK = (1 << _PHRASE_BITS) - 1, (1 << _WEIGHT_BITS) - 1
-_WEIGHT_STEPS = _WEIGHT_MASK / (1 + _FOCUS_WEIGHT)
+_TERM_BITS = _WEIGHT_BITS = 12
+_SERIAL_SHIFT = _TERM_BITS + _WEIGHT_BITS
+_TERM_MASK, _WEIGHT_MASK = (1 << _TERM_BITS) - 1, (1 << _WEIGHT_BITS) - 1
+_WEIGHT_STEPS = _WEIGHT_MASK / _HEAVIEST
+
+
+def key_terms(entry: Entry) -> tuple[Ids, Floats]:
+    """The ids of an article's heaviest terms, and their weights."""
+    return _key_terms(entry.features.terms)
 
 
 @lru_cache(1)  # an arrival is searched for, and then added
-def key_terms(entry: Entry) -> tuple[Ids, Floats]:
-    """The ids of an article's heaviest phrases, and their weights."""
-    weights = entry.features.weights.astype(np.float32) + _FOCUS_WEIGHT * entry.features.focus.astype(np.float32)
+def _key_terms(packed: bytes) -> tuple[Ids, Floats]:
+    terms = np.frombuffer(packed, WEIGHED_TERM)
+    weights = terms["weight"].astype(np.float32)
     heaviest = weights.argsort(kind="stable")[-_KEY_TERMS:]
-    return entry.ids[heaviest], weights[heaviest]
+    return terms["id"].take(heaviest), np.minimum(weights.take(heaviest), _HEAVIEST)
 
 
 class Postings:
-    """Most phrases are in one article. So those with the same top bits share a bucket, rather than have one each."""
+    """Most terms are in one article. So those with the same top bits share a bucket, rather than have one each."""
 
     def __init__(self, entries: Collection[Entry]) -> None:
-        self.buckets = [b""] * (1 << 32 - _PHRASE_BITS)
+        self.buckets = [b""] * (1 << 32 - _TERM_BITS)
         """Postings in order of arrival."""
         size, count = _KEY_TERMS * len(entries), 0
         terms, weights, serials = np.empty(size, np.uint32), np.empty(size, np.float32), np.empty(size, np.uint64)
@@ -41,7 +46,7 @@ class Postings:
             own_terms, own_weights = key_terms(entry)
             own = slice(count, count := count + len(own_terms))
             terms[own], weights[own], serials[own] = own_terms, own_weights, entry.serial
-        postings, buckets = _postings(serials[:count], terms[:count], weights[:count]), terms[:count] >> _PHRASE_BITS
+        postings, buckets = _postings(serials[:count], terms[:count], weights[:count]), terms[:count] >> _TERM_BITS
         del terms, weights, serials
         postings, sizes = postings[buckets.argsort(kind="stable")], np.bincount(buckets)
         ends = sizes.cumsum().data
@@ -61,12 +66,12 @@ class Postings:
             self.buckets[bucket] = posted[:at] + posted[at + _BYTES :]
 
     def closest(self, entry: Entry, count: int) -> list[int]:
-        """The serials of the articles that share the most weight of key phrases with this one."""
+        """The serials of the articles that share the most weight of key terms with this one."""
         terms, weights = key_terms(entry)
-        latest = [self.buckets[bucket][-_LATEST * _BYTES :] for bucket in (terms >> _PHRASE_BITS).tolist()]
+        latest = [self.buckets[bucket][-_LATEST * _BYTES :] for bucket in (terms >> _TERM_BITS).tolist()]
         posted = np.frombuffer(b"".join(latest), np.uint64)
         asker = np.arange(len(terms)).repeat([len(each) // _BYTES for each in latest])
-        same = ((posted >> _WEIGHT_BITS) ^ terms[asker]) & _PHRASE_MASK == 0
+        same = ((posted >> _WEIGHT_BITS) ^ terms[asker]) & _TERM_MASK == 0
         posted = posted[same]
         serials, places = distinct(posted >> _SERIAL_SHIFT)
         if len(serials) > count:
@@ -77,7 +82,7 @@ class Postings:
 
 
 def _postings(serials: int | NDArray[np.uint64], terms: Ids, weights: Floats) -> NDArray[np.uint64]:
-    rest = (terms & _PHRASE_MASK) << _WEIGHT_BITS | (weights * _WEIGHT_STEPS).astype(np.uint32)
+    rest = (terms & _TERM_MASK) << _WEIGHT_BITS | (weights * _WEIGHT_STEPS).astype(np.uint32)
     postings: NDArray[np.uint64] = rest.astype(np.uint64) | serials << _SERIAL_SHIFT
     return postings
 
@@ -85,4 +90,4 @@ def _postings(serials: int | NDArray[np.uint64], terms: Ids, weights: Floats) ->
 def _records(entry: Entry) -> zip[tuple[int, bytes]]:
     terms, weights = key_terms(entry)
     records = _postings(entry.serial, terms, weights).view(f"V{_BYTES}")
-    return zip((terms >> _PHRASE_BITS).tolist(), records.tolist(), strict=True)
+    return zip((terms >> _TERM_BITS).tolist(), records.tolist(), strict=True)

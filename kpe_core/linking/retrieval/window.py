@@ -36,7 +36,7 @@ class Window:
         self.recent_times: tuple[float, ...] = ()
         self._ages: list[tuple[float, int, str]] = []
         originals = [entry for entry in sorted(entries, key=lambda entry: entry.serial) if self._enrol(entry)]
-        self.index = Index(model, originals)
+        self.index = Index(model.stories.counts, model.stories.encoder.size, originals)
 
     def count_arrival(self, time: float) -> int:
         """Move the feed's clock on, and give the arrival's serial."""

@@ -1,0 +1,1 @@
+"""Fits the part of a model that links articles."""
