@@ -101,11 +101,10 @@ def assert_whole(service, worker, before):
     assert all(event["size"] == named.count(id_) for (kind, id_), event in after.items() if kind == "story")
     assert any(phrase["tag_id"] for phrase in after["keyphrases", "sample-22"]["keyphrases"])
 
-    # The first release left this withdrawn article in the list of one that had expired.
-    assert WITHDRAWN_WHEN_EXPIRED in ranking(before["related", EXPIRED])
-    assert set(ranking(after["related", EXPIRED])) == set(ranking(before["related", EXPIRED])) - {
-        WITHDRAWN_WHEN_EXPIRED
-    }
+    # The first release could not mend the list of an article that had expired.
+    stale = {WITHDRAWN_WHEN_EXPIRED, DETACHED}
+    assert set(ranking(before["related", EXPIRED])) == {"sample-09", "sample-22", *stale}
+    assert set(ranking(after["related", EXPIRED])) == {"sample-09", "sample-22"}
     assert json.loads(worker.get(f"/api/article?id={EXPIRED}")[1])["title"] == ARTICLES[0]["title"]
     assert json.loads(worker.get("/api/article?id=sample-22")[1])["body"] == ARTICLES[21]["body"]
     states = [service.json("status", id_)[0]["state"] for id_ in (EXPIRED, WITHDRAWN, "held")]

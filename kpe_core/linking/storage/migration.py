@@ -94,7 +94,8 @@ def migrate(store: Store, analyser: Analyser, events: Iterable[tuple[Event, date
         state.put(HELD, (document := analyser(held.article)).log_key, document)
 
     story_events = published.stories | {story.event.story_id: story.event for story in store.scan(old.STORIES)}
-    stories = _connect(records, story_events)
+    orders = [_order(row.order, repr(row.order)) for row in store.scan(old.ORDERS)]
+    stories = _connect(records, story_events, orders)
     hidden = (entries.keys() | published.keyphrases.keys()) - records.keys()
     tasks = Tasks(state)
     for ids in batched(sorted({*histories, *records, *retractions, *hidden}), _AT_ONCE, strict=False):
@@ -119,8 +120,7 @@ def migrate(store: Store, analyser: Analyser, events: Iterable[tuple[Event, date
         tasks.add(Task("story", story.id) for story in some_stories)
         store.commit(state.take())
 
-    for row in store.scan(old.ORDERS):
-        order = _order(row.order, repr(row.order))
+    for order in orders:
         state.put(ORDERS, order.order_id, GivenOrder(order, 0))
     before = store.get(old.PROGRESS, [ONLY_ROW])[0] or old.Progress()
     # Format 1 did not note the window's limits, but they were no lower than what it holds.
@@ -174,12 +174,17 @@ class _Published:
         )
 
 
-def _connect(records: dict[str, Record], events: dict[str, StoryEvent]) -> Iterator[Story]:
-    """Make the records agree with each other, and give the stories that they make up."""
+def _connect(records: dict[str, Record], events: dict[str, StoryEvent], orders: list[Order]) -> Iterator[Story]:
+    """Make the records agree with each other and with the orders, and give the stories that they make up."""
     listed_by: defaultdict[str, list[str]] = defaultdict(list)
     members: defaultdict[str, list[Member]] = defaultdict(list)
+    parted = {frozenset({order.article_id, order.other_id}) for order in orders if order.order == "unlink"}
+    listable = records.keys() - {order.article_id for order in orders if order.order == "detach"}
     for record in records.values():
-        for link in record.links:
+        allowed = (link for link in record.links if {record.id, link.article_id} not in parted)
+        links = tuple(link for link in allowed if record.id in listable and link.article_id in listable)
+        records[record.id] = replace(record, links=links)
+        for link in links:
             listed_by[link.article_id].append(record.id)
     counted: set[tuple[str, int]] = set()
     for record in sorted(records.values(), key=lambda record: record.headline.arrival):
@@ -187,9 +192,8 @@ def _connect(records: dict[str, Record], events: dict[str, StoryEvent]) -> Itera
         while (event := events.get(story_id)) and event.merged_into and story_id not in passed:
             passed.add(story_id)
             story_id = event.merged_into
-        links = tuple(link for link in record.links if link.article_id in records)
         placement = Placement(story_id, copy_set)
-        records[record.id] = replace(record, placement=placement, links=links, listed_by=tuple(listed_by[record.id]))
+        records[record.id] = replace(record, placement=placement, listed_by=tuple(listed_by[record.id]))
         is_copy = (story_id, copy_set) in counted
         members[story_id].append(Member(record.time, record.headline.arrival, record.id, copy_set, is_copy))
         counted.add((story_id, copy_set))

@@ -55,7 +55,7 @@ def edited(
         meant = [d for d in drafts if d.pick.key == key or (d.identity and key in map(key_of, d.identity.spellings))]
         drafts = [draft for draft in drafts if draft not in meant]
         if order.order == "untag":
-            drafts += [_untagged(draft) for draft in meant]
+            drafts = [*map(_untagged, meant), *drafts]
         elif key and not blocked.occurs_in(key):
             pick, identity = meant[0] if meant else (_new_pick(phrase, document), None)
             added = Draft(replace(pick, score=1), identity or plain_identity(name_of(phrase)))
