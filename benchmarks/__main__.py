@@ -14,7 +14,7 @@ from typing import NamedTuple
 import click
 import psutil
 
-from benchmarks import command_line, extractors, linking, report, service, turns
+from benchmarks import command_line, desk, extractors, linking, report, service, turns
 from benchmarks.corpora import Corpora
 
 PARTS = {
@@ -31,6 +31,7 @@ PARTS = {
         extractors.peers,
         command_line.batch,
         service.window,
+        desk.desk,
     )
 }
 HELP = "Time kpe. Nothing else should be running. With no PART, all are run:\n\n\b\n" + "\n".join(
@@ -56,7 +57,7 @@ def machine():
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)), metavar="[PART]...")
 @click.option("--share", type=click.FloatRange(0.001, 1), default=1, help="Of every corpus, window and duration.")
 @click.option("--data", envvar="KPE_TEST_DATA", show_envvar=True, type=Path, help="The folder of real articles.")
-@click.option("--window", type=click.IntRange(min=2000), default=200_000, help="Articles, for the part of that name.")
+@click.option("--window", type=click.IntRange(min=2000), default=200_000, help="Articles, for `window` and `desk`.")
 @click.option("--page", is_flag=True, help="Run nothing; put the results and their chart in docs/speed.md.")
 def main(parts, share, data, window, page):
     results = Path(

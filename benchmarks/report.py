@@ -11,6 +11,7 @@ from statistics import median
 from tabulate import tabulate
 
 DOCS = Path(__file__).parents[1] / "docs"
+_READS = "stories", "story", "article", "related", "tag", "theme", "themes", "trending", "review"
 SIGNS = {"≥": operator.ge, "≤": operator.le}
 
 
@@ -19,7 +20,7 @@ def tables(figures):
     text = f"Measured on {setting['machine']}."
     if setting["share"] < 1:
         text += f" **A trial at {setting['share']:.1%} of the full sizes.**"
-    for section in (_targets, _spread, _speeds, _memory, _stages, _batch, _latencies, _growth, _lookups):
+    for section in (_targets, _spread, _speeds, _memory, _stages, _batch, _latencies, _growth, _lookups, _desk):
         with suppress(KeyError):
             title, headers, rows = section(figures)
             if rows:
@@ -90,6 +91,9 @@ def _targets(figures):
             3,
             lambda: story["story"]["ms"] / story["ordinary"]["ms"],
         ),
+        ("The desk's slowest kind of read, p99, ms", "≤", 100, lambda: _slowest(figures, _READS)),
+        ("Search or preview, p99, ms", "≤", 300, lambda: _slowest(figures, ("search", "preview"))),
+        ("An order or its undoing, p99, ms", "≤", 2000, lambda: _slowest(figures, ("order", "undo"))),
         ("`kpe extract --text`, cold, s", "≤", 1, lambda: figures["cold"]["kpe extract --text"]),
         ("`kpe --help`, s", "≤", 0.3, lambda: figures["cold"]["kpe --help"]),
     ]
@@ -178,6 +182,19 @@ def _growth(figures):
 def _lookups(figures):
     rows = [[f"`{path}`", times["p50"], times["p99"]] for path, times in figures["window"]["lookups"].items()]
     return "Look-ups in the full window, ms", ["", "p50", "p99"], rows
+
+
+def _desk(figures):
+    desk = figures["desk"]
+    times = desk["requests"] | {"Publish to event, alone": desk["stream_alone"]}
+    times["Publish to event, beside the editor"] = desk["stream_with_editor"]
+    rows = [[name, each["count"], each["p50"], each["p99"]] for name, each in times.items()]
+    title = f"The editors' desk on {desk['window']:,} articles, ms (searchable {desk['index_seconds']:.0f} s after them)"
+    return title, ["", "Count", "p50", "p99"], rows
+
+
+def _slowest(figures, kinds):
+    return max(times["p99"] for name, times in figures["desk"]["requests"].items() if name.partition(":")[0] in kinds)
 
 
 def _chart(figures):

@@ -7,6 +7,7 @@ import jinja2
 
 from kpe_core.evaluation.comparison import Result
 from kpe_core.evaluation.labels import LabelledSet, comparable
+from kpe_core.evaluation.meanings import MEANINGS
 from kpe_core.evaluation.measures import Output
 from kpe_core.evaluation.table import HEADLINES, Table, describe
 
@@ -16,6 +17,9 @@ _PHRASES_SHOWN = 5
 
 
 def render(name: str, labels: LabelledSet, outcomes: Sequence[tuple[Result, Output]]) -> str:
+    charts = {figure: title for figure, title in HEADLINES.items() if figure in outcomes[0][0].figures}
+    ranked_by = "gold F1@5" if "gold F1@5" in charts else "F@5"
+    outcomes = sorted(outcomes, key=lambda outcome: -outcome[0].figures[ranked_by].value)
     results = [result for result, _ in outcomes]
     source = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True).from_string(
@@ -25,7 +29,9 @@ def render(name: str, labels: LabelledSet, outcomes: Sequence[tuple[Result, Outp
         name=name,
         summary=describe(labels),
         results=results,
-        charts={figure: title for figure, title in HEADLINES.items() if figure in results[0].figures},
+        charts=charts,
+        ranked_by=ranked_by,
+        meanings=MEANINGS,
         tables=[Table.of(results), Table.of(results, details=True)],
         samples=[
             {
