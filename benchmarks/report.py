@@ -189,7 +189,9 @@ def _desk(figures):
     times = desk["requests"] | {"Publish to event, alone": desk["stream_alone"]}
     times["Publish to event, beside the editor"] = desk["stream_with_editor"]
     rows = [[name, each["count"], each["p50"], each["p99"]] for name, each in times.items()]
-    title = f"The editors' desk on {desk['window']:,} articles, ms (searchable {desk['index_seconds']:.0f} s after them)"
+    title = (
+        f"The editors' desk on {desk['window']:,} articles, ms (searchable {desk['index_seconds']:.0f} s after them)"
+    )
     return title, ["", "Count", "p50", "p99"], rows
 
 

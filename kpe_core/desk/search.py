@@ -15,6 +15,8 @@ from kpe_core.text.normalise import key_of
 
 BATCH = 32
 """Articles that are indexed at once. A search may have to wait for one batch."""
+_FEW = 2 * BATCH
+"""If no more than these are waiting, a search indexes them itself."""
 _MOST_ALIASES = 8
 _SHORTEST_ALIAS = 3
 """A shorter one, such as 米 for アメリカ, is inside too many other words. It counts only where it is the tag."""
@@ -45,7 +47,7 @@ class Search:
     def is_complete(self) -> bool:
         """Whether a search looks at every article."""
         with self._lock:
-            return self._scanned and len(self._index.waiting(BATCH + 1)) <= BATCH
+            return self._scanned and len(self._index.waiting(_FEW + 1)) <= _FEW
 
     @property
     def needs_erasing(self) -> bool:
@@ -59,7 +61,7 @@ class Search:
         if not all(parts):
             return []
         with self._lock:
-            if len(waiting := self._index.waiting(BATCH + 1)) <= BATCH:
+            if len(waiting := self._index.waiting(_FEW + 1)) <= _FEW:
                 self._update(waiting)
             for _ in range(_ATTEMPTS):
                 hits = self._index.find(" AND ".join(parts), request.since, request.until, offset, limit)

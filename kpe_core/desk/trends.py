@@ -20,6 +20,8 @@ USUAL_SPANS = 14
 """How many spans before the recent one make the usual rate."""
 BARS = 30
 _MOST_STORIES, _MOST_TAGS, _LISTED = 500, 60, 20
+_LEAST_SURPRISE = 1.25
+"""Two articles pass it only where fewer than half a one is usual, and one never does."""
 _JAPAN_OFFSET = 9 * 3600
 _FIRST_DAY = date(1970, 1, 1)
 
@@ -113,7 +115,7 @@ def _story_rise(story: Story, start: int, span: int) -> Rise:
 
 
 def _best(rises: list[Rise]) -> list[Rise]:
-    risen = (rise for rise in rises if rise.recent >= max(2, 2 * rise.usual))
+    risen = (rise for rise in rises if rise.recent >= 2 * rise.usual and rise.surprise >= _LEAST_SURPRISE)
     return sorted(risen, key=lambda rise: -rise.surprise)[:_LISTED]
 
 

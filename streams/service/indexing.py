@@ -16,7 +16,7 @@ from streams.settings import Cluster
 
 REST = 2
 """After each step, the thread rests for this many times the processor time that it took."""
-ROUND = 0.5
+ROUND = 0.25
 """Seconds between looks at the events. Larger batches cost less, and a search takes in the last few itself."""
 ERASE_REST, LEAST_ERASE_WAIT = 100, 60
 """Rewriting the index waits for so many times what the last rewrite cost, and for these seconds at least."""

@@ -28,7 +28,7 @@ def themes(reader: Reader, theme_ids: Sequence[str]) -> list[dict[str, Any]]:
 
 
 def story_cards(reader: Reader, events: Sequence[StoryEvent]) -> list[dict[str, Any]]:
-    """Each story's event, with its `latest` headline, its few `recent` ones, and its `tags`."""
+    """Each story's event, with its `latest` headline, its last few `articles`, and its `tags`."""
     wanted = {id_ for it in events for id_ in (it.latest_article_id, *it.article_ids[:_CARD_ARTICLES]) if id_}
     headlines = {line.article_id: line for line in reader.headlines(list(wanted))}
     named = {tag["tag_id"]: tag for tag in tags(reader, (phrase.tag_id for it in events for phrase in it.keyphrases))}
@@ -37,7 +37,7 @@ def story_cards(reader: Reader, events: Sequence[StoryEvent]) -> list[dict[str, 
         tag_ids = dict.fromkeys(phrase.tag_id for phrase in event.keyphrases if phrase.tag_id in named)
         return asdict(event) | {
             "latest": headlines[event.latest_article_id or ""],
-            "recent": [headlines[id_] for id_ in event.article_ids[:_CARD_ARTICLES] if id_ in headlines],
+            "articles": [headlines[id_] for id_ in event.article_ids[:_CARD_ARTICLES] if id_ in headlines],
             "tags": [named[id_] for id_ in tag_ids][:_CARD_TAGS],
         }
 

@@ -9,7 +9,9 @@ from tests.linking.newsroom import RECORDS
 
 def test_the_report_has_the_best_method_first_and_a_line_on_each_figure(tmp_path):
     stories = {1: "rail", 3: "rail", 9: "rail", 10: "fossil", 33: "fossil"}
-    records = [RECORDS[f"sample-{n:02}"] | {"story": name, "keyphrases": ["北浜線", "黒岳村"]} for n, name in stories.items()]
+    records = [
+        RECORDS[f"sample-{n:02}"] | {"story": name, "keyphrases": ["北浜線", "黒岳村"]} for n, name in stories.items()
+    ]
     methods = [word for name in ("textrank", "pipeline", "tf-noun") for word in ("-m", name)]
     arguments = ["evaluate", "-", *methods, "--html", str(tmp_path / "report.html")]
     assert CliRunner().invoke(main, arguments, "\n".join(map(json.dumps, records))).exit_code == 0

@@ -24,6 +24,12 @@ def test_search_takes_dates_as_whole_days_in_japan(pipeline, serve):
     assert get(address, "article", id="a")["sections"] == ["a"]
 
 
+def test_a_hit_in_the_body_comes_with_the_text_around_it(news, serve):
+    answer = get(serve(), "search", q="始発前")
+    assert list(answer["excerpts"]) == ids(answer) == ["sample-01"]
+    assert "埋まった。始発前で列車は" in answer["excerpts"]["sample-01"]
+
+
 def test_a_preview_is_what_the_article_then_gets_and_leaves_nothing(pipeline, serve):
     for number in 1, 2, 3:
         pipeline.add(Article(**sample(number)))

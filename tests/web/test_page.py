@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from kpe_core.article import Article
 from kpe_core.linking.inputs import Order
 from streams.redis_store import StoreUnavailableError
+from tests.linking.newsroom import sample
 
 
 def fits(page):
@@ -142,6 +143,21 @@ def test_paging_and_jumping_to_a_date(pipeline, serve, page):
     expect(page.locator(".card")).to_have_count(3)
     page.get_by_text("2本以上").click()
     expect(page.locator(".notice")).to_contain_text("該当するストーリーはありません")
+
+
+def test_what_is_rising_and_the_themes(news, gather, serve, page):
+    for number in 7, 12, 16:
+        news.add(sample(number, id=f"sample-{number:02}", published_at=datetime(2026, 12, 30, number, tzinfo=UTC)))
+    gather("sample-04", "sample-11")
+    page.goto(serve() + "/#/trending")
+    expect(page.locator(".rising")).to_contain_text("若草市")
+    expect(page.locator(".card")).to_contain_text(["若草市長選"])
+    assert fits(page)
+    page.get_by_role("link", name="テーマ").click()
+    page.locator(".card.running h2 a[href*=theme]").first.click()
+    page.locator(".bars a").first.click()
+    expect(page.locator(".bars [aria-current]")).to_be_visible()
+    assert fits(page)
 
 
 def test_comparing_methods(serve, page):

@@ -10,7 +10,7 @@ const distinct = (choices, except) => [
 /** Articles that have the text, or else a tag of `near`. */
 async function headlines(text, near) {
   if (text) return (await get("search", { q: text })).articles;
-  const pages = await Promise.all(near.slice(0, 3).map(({ tag_id }) => get("tag", { id: tag_id, limit: 8 })));
+  const pages = await Promise.all(near.slice(0, 5).map(({ tag_id }) => get("tag", { id: tag_id })));
   return pages.flatMap((page) => page.articles);
 }
 
@@ -37,15 +37,16 @@ export const stories = (except, near) => async (text) => {
     }));
 };
 
-export const tags = (except, name) => async (text) =>
-  distinct(
-    (await get("search", { q: text || name, limit: 100 })).tags.map(({ tag_id, name, kind }) => ({
-      value: tag_id,
-      label: name,
-      note: KINDS[kind],
-    })),
+/** Suggests the tags that are seen beside this one, those that share most of its characters first. */
+export const tags = (except, name, near) => async (text) => {
+  const likeness = (tag) => new Set(tag.name).intersection(new Set(name)).size / new Set(tag.name + name).size;
+  const { tags } = await get("search", { q: text || name, limit: 50 });
+  const found = text ? tags : [...tags, ...near].sort((a, b) => likeness(b) - likeness(a));
+  return distinct(
+    found.map(({ tag_id, name, kind }) => ({ value: tag_id, label: name, note: KINDS[kind] })),
     except,
   );
+};
 
 export const themes = (except) => async (text) => {
   const found = text ? (await get("search", { q: text, limit: 100 })).themes : (await get("themes")).themes;

@@ -82,22 +82,29 @@ export function highlighted(text, field, keyphrases) {
   return [...nodes, slice(done)];
 }
 
-/** Articles, newest first, under their days. */
-export function timeline(articles, extra) {
+/** Text with every mention of these phrases marked. */
+export function marked(text, phrases) {
+  if (!phrases.length) return [text];
+  const pieces = text.split(new RegExp(`(${phrases.map(RegExp.escape).join("|")})`, "i"));
+  return pieces.map((piece, place) => (place % 2 ? h("mark", {}, piece) : piece));
+}
+
+/** Articles, newest first, under their days. `extra` gives what goes beside each, and `below` what goes under it. */
+export function timeline(articles, extra, below = () => null) {
   const days = Map.groupBy(articles, (article) => DAY.format(new Date(article.published_at)));
   const row = (article) =>
     h(
       "li",
       { "data-key": article.article_id },
       time(article.published_at, CLOCK),
-      h("div", {}, headline(article), h("span.extra", {}, extra(article))),
+      h("div", {}, headline(article), h("span.extra", {}, extra(article)), below(article)),
     );
   const section = ([day, rows]) => h("section", { "data-key": day }, h("h2", {}, day), h("ol", {}, rows.map(row)));
   return h("div.timeline", {}, [...days].map(section));
 }
 
 /** A story, with its last few articles. `note` goes beside its size. */
-export function storyCard({ story_id, title, size, tags, latest, recent }, note) {
+export function storyCard({ story_id, title, size, tags, latest, articles }, note) {
   const line = (article) =>
     h("li", { "data-key": article.article_id }, time(article.published_at, SHORT), headline(article));
   const isLone = size === 1 && title === latest.title;
@@ -106,7 +113,7 @@ export function storyCard({ story_id, title, size, tags, latest, recent }, note)
     { "data-key": story_id },
     h("p.meta", {}, h("span.count", {}, count(size)), time(latest.published_at), note, storyLink(story_id)),
     h("h2", {}, isLone ? headline(latest) : h("a.headline", { href: route("story", { id: story_id }) }, title)),
-    !isLone && h("ol.recent", {}, recent.map(line)),
+    !isLone && h("ol.recent", {}, articles.map(line)),
     tagLinks(tags),
   );
 }

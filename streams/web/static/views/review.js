@@ -3,7 +3,7 @@
 import { get, refresh, session } from "../api.js";
 import { h } from "../dom.js";
 import { link, undo, unlink } from "../orders.js";
-import { heading, headline, notice, storyLink, tagLinks, time } from "../parts.js";
+import { heading, headline, marked, notice, storyLink, tagLinks, time } from "../parts.js";
 
 const keyOf = (pair) => JSON.stringify([pair.article_id, pair.other_id]);
 
@@ -51,16 +51,9 @@ const KEYS = {
   KeyK: back,
 };
 
-/** Text with every mention of the shared phrases marked. */
-function marked(text, phrases) {
-  if (!phrases.length) return text;
-  const pieces = text.split(new RegExp(`(${phrases.map(RegExp.escape).join("|")})`));
-  return pieces.map((piece, place) => (place % 2 ? h("mark", {}, piece) : piece));
-}
-
 function side(article, shared) {
   const title = headline(article);
-  if (article.title.trim()) title.replaceChildren(...[marked(article.title, shared)].flat());
+  if (article.title.trim()) title.replaceChildren(...marked(article.title, shared));
   return h(
     "article",
     { "data-key": article.article_id },

@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { go, notice, pager, route, storyLink, tagLinks, themeLinks, timeline } from "../parts.js";
+import { go, marked, notice, pager, route, storyLink, tagLinks, themeLinks, timeline } from "../parts.js";
 
 function filters(query, articles) {
   const onsubmit = (event) => {
@@ -46,12 +46,15 @@ function filters(query, articles) {
 export const search = {
   refreshMs: 3000,
   load: (query) => get("search", query),
-  render({ articles, tags, themes, complete, next_offset }, query) {
+  render({ articles, tags, themes, excerpts, complete, next_offset }, query) {
     const title = query.q ?? "すべての記事";
     const extra = ({ sections, source, story_id }) => [
       h("span.lead", {}, [...sections, source].filter(Boolean).join("・")),
       storyLink(story_id),
     ];
+    const words = title.split(/\s+/).filter(Boolean);
+    const excerpt = ({ article_id: id }) =>
+      Object.hasOwn(excerpts, id) && h("p.lead", {}, "…", marked(excerpts[id], words), "…");
     return [
       title,
       h("p.kicker", {}, "検索"),
@@ -61,7 +64,7 @@ export const search = {
       filters(query, articles),
       !complete && h("p.warning", {}, "索引を作っています。まだ見つからない記事があります。"),
       articles.length
-        ? timeline(articles, extra)
+        ? timeline(articles, extra, excerpt)
         : notice("記事が見つかりません", "すべての語句を含む記事を探します。古い記事は、見出しとタグだけが対象です。"),
       pager("search", query, next_offset),
     ];

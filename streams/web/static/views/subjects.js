@@ -18,8 +18,9 @@ export const tag = {
         "span.chip.plain",
         { "data-key": text },
         text,
-        action("×", () => split(id, text), `「${text}」を別のタグにする`),
+        action("分ける", () => split(id, text), `「${text}」を別のタグにする`),
       );
+    const beside = stories.flatMap((story) => story.tags);
     const running = stories.filter((story) => story.size > 1);
     return [
       name,
@@ -30,7 +31,7 @@ export const tag = {
         "div.tools",
         {},
         action("名前を変更", () => askRename(id, name)),
-        action("別のタグに統合", () => askMerge(id, name, choices.tags(id, name))),
+        action("別のタグに統合", () => askMerge(id, name, choices.tags(id, name, beside))),
         action("禁止", () => askBlock(name)),
         dateJump("tag", query),
       ),

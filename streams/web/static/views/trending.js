@@ -4,8 +4,7 @@ import { get } from "../api.js";
 import { h } from "../dom.js";
 import { count, heading, notice, storyCards, tagLink, time } from "../parts.js";
 
-const rate = ({ recent, usual }) =>
-  h("span.rate", {}, h("b", {}, count(recent)), `（ふだん ${usual ? count(Math.ceil(usual * 10) / 10) : "なし"}）`);
+const usually = (usual) => `（ふだん ${usual ? count(Math.max(Math.round(usual * 10), 1) / 10) : "なし"}）`;
 
 export const trending = {
   tab: "trending",
@@ -13,6 +12,7 @@ export const trending = {
   load: () => get("trending"),
   render({ as_of, days, tags, stories }) {
     const span = days === 1 ? "24時間" : `${days}日間`;
+    const rate = ({ recent, usual }) => h("span.rate", {}, `${span}で `, h("b", {}, count(recent)), usually(usual));
     const row = (tag) => h("li", { "data-key": tag.tag_id }, tagLink(tag), rate(tag));
     return [
       "急上昇",
