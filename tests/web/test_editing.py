@@ -99,7 +99,7 @@ def test_stories_themes_and_tags_are_renamed_merged_and_split(news, gather, visi
 def test_doubtful_links_are_settled_from_the_keyboard(news, doubt, visit, page):
     doubt(("sample-36", "sample-07"), ("sample-24", "sample-05"), ("sample-11", "sample-02"))
     visit("review")
-    for shown, key in ("夜間中学", "j"), ("ドローン", "k"), ("夜間中学", "j"), ("ドローン", "n"), ("老舗旅館", "y"):
+    for shown, key in ("夜間中学", "j"), ("ドローン", "y"), ("老舗旅館", "k"), ("ドローン", "n"), ("老舗旅館", "y"):
         expect(page.locator(".sides h2").first).to_contain_text(shown)
         assert fits(page)
         page.keyboard.press(key)
@@ -110,6 +110,7 @@ def test_doubtful_links_are_settled_from_the_keyboard(news, doubt, visit, page):
         ("unlink", "sample-36", False),
         ("link", "sample-11", False),
         ("unlink", "sample-24", False),
+        ("link", "sample-24", True),
     ]
 
 
