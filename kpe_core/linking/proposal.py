@@ -11,10 +11,6 @@ class Candidate(NamedTuple):
 
     article_id: str
     score: float
-    least_shared: int = 0
-    """It is passed over if fewer phrases explain the link."""
-    most_before: int = 1000
-    """It is passed over if this many candidates have been taken already."""
 
 
 @dataclass(slots=True)

@@ -16,7 +16,7 @@ from streams.service.faust_adapter import Batch, BatchApp
 from streams.service.health import Health
 from streams.service.linking import Linking, Writer
 from streams.service.metrics import Consumer
-from streams.service.records import LogFormatError
+from streams.service.records import LogFormatError, is_bookkeeping
 from streams.service.topics import ARTICLES, LOG
 from streams.settings import Cluster
 
@@ -95,6 +95,9 @@ class LinkAgent(Agent):
         self._stage = stage
         self._writer: Writer | None = None
         self._taken_in = -1
+
+    def ignores(self, value: bytes | None) -> bool:
+        return is_bookkeeping(value)
 
     @property
     def is_linking(self) -> bool:

@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from kpe_core.analysis import Document
-from kpe_core.article import in_japan
+from kpe_core.article import JAPAN
 from kpe_core.events import Kind
 from kpe_core.linking.inputs import Order
 from kpe_core.linking.storage.store import Posting, Table
@@ -37,7 +37,7 @@ class Headline(Row, frozen=True):
     @property
     def local_time(self) -> datetime:
         """Packing keeps the instant, and not the zone."""
-        return in_japan(self.published_at)
+        return self.published_at.astimezone(JAPAN)
 
 
 class Placement(Row, frozen=True):

@@ -25,13 +25,12 @@ class Draft(NamedTuple):
     identity: Identity | None
 
 
-def from_choice(document: Document, choice: Choice) -> Draft:
-    phrase = document.mentions.keyphrase(choice.place, choice.key, choice.score)
-    spans = pack_spans(phrase.spans)
-    return Draft(
-        Pick(document.ids.item(choice.place), choice.key, phrase.text, phrase.score, spans, choice.kind),
-        choice.identity,
-    )
+def from_choices(document: Document, choices: Sequence[Choice]) -> list[Draft]:
+    drafts, mentions, ids = [], document.mentions, document.ids.data
+    for place, key, score, kind, identity in choices:
+        phrase = mentions.keyphrase(place, key, score)
+        drafts.append(Draft(Pick(ids[place], key, phrase.text, phrase.score, pack_spans(phrase.spans), kind), identity))
+    return drafts
 
 
 def from_archive(pick: Pick) -> Draft:

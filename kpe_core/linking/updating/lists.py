@@ -125,11 +125,13 @@ class Lists:
         candidates = [*pinned, *candidates]
         state.prefetch(RECORDS, [candidate.article_id for candidate in candidates])
         links: list[Link] = []
-        for other_id, score, least_shared, most_before in candidates:
-            if len(links) < most_before and other_id != article_id and (other := state.get(RECORDS, other_id)):
-                link = self.link(record, other, score)
-                if len(link.shared.splitlines()) >= least_shared and self.allowed(article_id, other_id):
-                    links.append(link)
+        for other_id, score in candidates:
+            if (
+                other_id != article_id
+                and (other := state.get(RECORDS, other_id))
+                and self.allowed(article_id, other_id)
+            ):
+                links.append(self.link(record, other, score))
         return links
 
     def _assign(self, record: Record, links: tuple[Link, ...]) -> None:

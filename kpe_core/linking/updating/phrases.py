@@ -11,13 +11,16 @@ from kpe_core.linking.publishing.render import keyphrase, pack_spans
 from kpe_core.linking.scoring.phrases import Consensus
 from kpe_core.linking.settings import LinkSettings
 from kpe_core.linking.storage.rows import DOCUMENTS, RECORDS, SHOWN, STORIES, Pick, Record, Story
-from kpe_core.linking.updating.drafts import Draft, edited, from_archive, from_choice
+from kpe_core.linking.updating.drafts import Draft, edited, from_archive, from_choices
 from kpe_core.linking.updating.parts import Parts
 from kpe_core.linking.updating.stories import sample
 from kpe_core.linking.updating.tags import Tags
-from kpe_core.tagging.choice import Choice, Evidence, choose
+from kpe_core.tagging.choice import KEYPHRASES, Choice, Evidence, choose
 from kpe_core.tagging.identity import Identity
 from kpe_core.text.normalise import key_of
+
+type Chooser = Callable[[Document, Sequence[Pick], int], list[Choice]]
+"""Gives so many of the best phrases of a story's member, given the picks that it has now."""
 
 
 class Phrases:
@@ -42,19 +45,20 @@ class Phrases:
                 drafts = list(map(from_archive, sorted(record.picks, key=lambda pick: -pick.score)))
                 picks = self._picks(record.id, drafts, None, self._tags.register)
             else:
-                choices = chooser(document := state.need(DOCUMENTS, record.id), record.picks)
-                now = {(choice.key, bool(choice.identity)) for choice in choices[:SHOWN]}
-                if not (thorough or is_due) and now == {(it.key, bool(it.tag_id)) for it in record.picks[:SHOWN]}:
-                    continue
-                drafts = [from_choice(document, choice) for choice in choices]
+                document = state.need(DOCUMENTS, record.id)
+                if not (thorough or is_due):
+                    top = {(choice.key, bool(choice.identity)) for choice in chooser(document, record.picks, SHOWN)}
+                    if top == {(pick.key, bool(pick.tag_id)) for pick in record.picks[:SHOWN]}:
+                        continue
+                drafts = from_choices(document, chooser(document, record.picks, KEYPHRASES))
                 picks = self._picks(record.id, drafts, document, self._tags.register)
             if is_due or _gist(picks) != _gist(record.picks) or self.breaks_block(record):
                 self.assign(record, picks)
 
     def preview(self, document: Document, story: Story | None) -> tuple[Pick, ...]:
         """The picks that a draft would get in a story. Nothing is changed."""
-        choices = self._chooser(story, document)(document, ())
-        return self._picks("", [from_choice(document, each) for each in choices], document, self._tags.look_up)
+        choices = self._chooser(story, document)(document, (), KEYPHRASES)
+        return self._picks("", from_choices(document, choices), document, self._tags.look_up)
 
     def assign(self, record: Record, picks: tuple[Pick, ...]) -> None:
         self._state.put(RECORDS, record.id, changed := replace(record, picks=picks, dropped_keys=""))
@@ -81,18 +85,20 @@ class Phrases:
         favourites, top = document.ids[document.tagged.argsort()[-2 * SHOWN :]].tolist(), record.picks[:SHOWN]
         return sum(pick.id in favourites for pick in top) / len(top)
 
-    def _chooser(self, story: Story | None, *drafts: Document) -> Callable[[Document, Sequence[Pick]], list[Choice]]:
-        """A function that ranks the phrases of any member of a story, given the picks that it has now."""
+    def _chooser(self, story: Story | None, *drafts: Document) -> Chooser:
         state, window, blocked = self._state, self._window, self._orders.blocked
         members = story.members if story else ()
         sampled = sample(members, lambda member: window.is_original(member.id))
         if (size := len(sampled) + len(drafts)) < 2 or not self._settings.use_nfidf:
-            return lambda document, _: choose(document, None, blocked)
+            return lambda document, _, most: choose(document, None, blocked, most)
         shown = shown_ids(state.rows(RECORDS, sampled))
         consensus = Consensus([*state.rows(DOCUMENTS, sampled), *drafts], shown, len(members), window.frequencies)
-        return lambda document, picks: choose(
-            document, Evidence(consensus.scores(document), 1 - 1 / size, [it.id for it in picks if it.tag_id]), blocked
-        )
+
+        def with_evidence(document: Document, picks: Sequence[Pick], most: int) -> list[Choice]:
+            evidence = Evidence(consensus.scores(document), 1 - 1 / size, [pick.id for pick in picks if pick.tag_id])
+            return choose(document, evidence, blocked, most)
+
+        return with_evidence
 
     def _picks(
         self, article_id: str, drafts: list[Draft], document: Document | None, id_for: Callable[[Identity], str]

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from kpe_core.linking.publishing.render import tag_event
 from kpe_core.linking.storage.rows import TAGS, Pick, Tag, tag_index
 from kpe_core.linking.updating.parts import Parts
 from kpe_core.tagging.identity import Identity, tag_id
@@ -101,7 +100,7 @@ class Tags:
             tag = self._state.need(TAGS, id_)
             if (name := self._name(tag)) != tag.name:
                 self._state.put(TAGS, id_, tag := replace(tag, name=name))
-            if (name or tag.revision) and tag_event(tag) != tag_event(before):
+            if (name or tag.revision) and _gist(tag) != _gist(before):
                 self._publisher.changed("tag", id_)
 
     def _name(self, tag: Tag) -> str:
@@ -121,3 +120,8 @@ class Tags:
     def _weight(self, tag: Tag) -> tuple[bool, int, int]:
         """Of two tags that are one, the heavier keeps its id."""
         return bool(self._orders.name_of(tag.id)), sum(tag.kinds.values()), bool(tag.revision)
+
+
+def _gist(tag: Tag) -> object:
+    """All that its event says."""
+    return tag.name, tag.merged_into, tag.kind, tag.name and tag.spellings.keys()

@@ -30,7 +30,7 @@ from kpe_core.linking.updating.tags import Tags
 from kpe_core.linking.updating.themes import Themes
 
 WHOLE_STORY = 16
-"""A story up to this size is revised whole at each change. A larger one revises about this many, and falls behind."""
+"""A story up to this size is kept up to date whole. A larger one revises about this many, and falls behind."""
 _TURN = 4
 _SCATTER = 2654435761  # Knuth's multiplier, which spreads the turns over a story
 
@@ -95,7 +95,8 @@ class Updater:
         story_id = self._regroup(story_id, proposal)
 
         members = self._due(story_id, [article.id])
-        self.phrases.revise(self.stories.get(story_id), members)
+        story = self.stories.get(story_id)
+        self.phrases.revise(story, members if old or proposal.merge or _is_milestone(story) else [article.id])
         if old:
             self._relink_correction(old, record)
         self.lists.connect(article.id, proposal.links)
@@ -253,3 +254,9 @@ def _same_subject(old: Record, document: Document) -> bool:
     """Whether a new version still has half of the top phrases of the old, or the same headline."""
     ids, top = set(document.ids.tolist()), old.picks[:SHOWN]
     return 2 * sum(pick.id in ids for pick in top) >= len(top) or old.headline.title == document.article.title != ""
+
+
+def _is_milestone(story: Story) -> bool:
+    """Whether it has grown by enough for its members' phrases to be worth revising: to 2, 3, 4, 6, 8, 12, 16..."""
+    size = len(story.members)
+    return (size // 3 if size % 3 == 0 else size).bit_count() == 1

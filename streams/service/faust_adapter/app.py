@@ -29,12 +29,16 @@ class BatchApp(faust.App):
             broker_commit_interval=0.5,
             loop=asyncio.get_running_loop(),
         )
-        self._consumer_arguments = {"options": options, "commits": commits}
+        self._consumer_arguments = {"options": options, "commits": commits, "ignores": self.ignores}
         self.agent(self.topic(topic, acks=False), name=options["group_id"])(self._agent)
 
     @property
     def input(self) -> BatchConsumer:
         return cast(BatchConsumer, self.consumer)
+
+    def ignores(self, value: bytes | None) -> bool:
+        """Whether a record may be left out of the batches."""
+        return False
 
     @abstractmethod
     async def consume(self, batches: AsyncIterator[Batch]) -> None:

@@ -15,7 +15,7 @@ from aiokafka.errors import IllegalStateError  # type: ignore[import-untyped]
 from faust.transport.drivers.aiokafka import Consumer
 from faust.types import TP, ChannelT, EventT, StreamT
 
-from streams.service.faust_adapter.fetching import IDLE, FetchingThread
+from streams.service.faust_adapter.fetching import IDLE, FetchingThread, Ignores
 from streams.service.kafka import Message
 
 HANDOVER = 5
@@ -34,8 +34,10 @@ class Batch(NamedTuple):
 class BatchConsumer(Consumer):
     _thread: FetchingThread
 
-    def __init__(self, *arguments: Any, options: Mapping[str, Any], commits: bool, **named: Any) -> None:
-        self._options, self._commits = options, commits
+    def __init__(
+        self, *arguments: Any, options: Mapping[str, Any], commits: bool, ignores: Ignores, **named: Any
+    ) -> None:
+        self._options, self._commits, self._ignores = options, commits, ignores
         super().__init__(*arguments, **named)
         self.assigned: set[TP] = set()
         self.unfinished: dict[TopicPartition, int] = {}
@@ -105,7 +107,7 @@ class BatchConsumer(Consumer):
     # The rest is called by Faust.
 
     def _new_consumer_thread(self) -> FetchingThread:
-        return FetchingThread(self, options=self._options, loop=self.loop, beacon=self.beacon)
+        return FetchingThread(self, options=self._options, ignores=self._ignores, loop=self.loop, beacon=self.beacon)
 
     async def getmany(self, timeout: float) -> AsyncIterator[tuple[TP, Any]]:  # noqa: ASYNC109
         await self._wanted.wait()

@@ -4,7 +4,7 @@ import asyncio
 import heapq
 import time
 from collections import defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from itertools import accumulate
 from typing import Any
@@ -23,6 +23,9 @@ IDLE = 0.25
 HOLD_BYTES = 1 << 20
 """With this much of a partition waiting for its turn, no more of it is fetched."""
 
+type Ignores = Callable[[bytes | None], bool]
+"""Whether the agent has no use for a record with this value. Most such records then bypass Faust."""
+
 
 class _DaemonThread(WorkerThread):
     """So that a broker which does not answer cannot keep a stopped worker alive."""
@@ -40,9 +43,9 @@ class FetchingThread(AIOKafkaConsumerThread):
 
     Worker = _DaemonThread
 
-    def __init__(self, *arguments: Any, options: Mapping[str, Any], **named: Any) -> None:
+    def __init__(self, *arguments: Any, options: Mapping[str, Any], ignores: Ignores, **named: Any) -> None:
         super().__init__(*arguments, **named)
-        self._options = options
+        self._options, self._ignores = options, ignores
         self._held: defaultdict[TopicPartition, deque[ConsumerRecord]] = defaultdict(deque)
         self._reading_ahead: asyncio.Task[None] | None = None
 
@@ -123,7 +126,8 @@ class FetchingThread(AIOKafkaConsumerThread):
             sizes = accumulate(100 + record.serialized_value_size for record in self._held[partition])
             (consumer.pause if any(size > HOLD_BYTES for size in sizes) else consumer.resume)(partition)
         for partition, records in (await consumer.getmany(timeout_ms=seconds * 1000)).items():
-            self._held[partition].extend(records)
+            # The last stays, so that a batch of nothing but ignored records does not look like an idle topic.
+            self._held[partition] += (it for it in records if it is records[-1] or not self._ignores(it.value))
 
     async def _has_more(self, partition: TopicPartition) -> bool:
         consumer = self._ensure_consumer()
