@@ -14,24 +14,19 @@ from typing import NamedTuple
 import click
 import psutil
 
-from benchmarks import command_line, desk, extractors, linking, report, service, turns
+from benchmarks import command_line, extractors, linking, ratios, report, service
 from benchmarks.corpora import Corpora
 
 PARTS = {
     part.__name__: part
     for part in (
-        turns.turns,
-        extractors.yake,
-        extractors.library,
-        command_line.commands,
-        service.backlog,
-        service.latency,
+        ratios.ratios,
         command_line.cold,
+        service.latency,
         linking.story,
-        extractors.peers,
-        command_line.batch,
         service.window,
-        desk.desk,
+        command_line.batch,
+        extractors.peers,
     )
 }
 HELP = "Time kpe. Nothing else should be running. With no PART, all are run:\n\n\b\n" + "\n".join(
@@ -44,6 +39,7 @@ class Bench(NamedTuple):
     share: float
     window: int
     scratch: Path
+    rounds: int = 1
 
 
 def machine():
@@ -57,9 +53,11 @@ def machine():
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)), metavar="[PART]...")
 @click.option("--share", type=click.FloatRange(0.001, 1), default=1, help="Of every corpus, window and duration.")
 @click.option("--data", envvar="KPE_TEST_DATA", show_envvar=True, type=Path, help="The folder of real articles.")
-@click.option("--window", type=click.IntRange(min=2000), default=200_000, help="Articles, for `window` and `desk`.")
-@click.option("--page", is_flag=True, help="Run nothing; put the results and their chart in docs/speed.md.")
-def main(parts, share, data, window, page):
+@click.option("--window", type=click.IntRange(min=2000), default=200_000, help="Articles, for the part of that name.")
+@click.option("--feeds", envvar="KPE_TEST_FEEDS", show_envvar=True, type=Path, help="The folder of dense feeds.")
+@click.option("--rounds", type=click.IntRange(min=1), default=3, help="Of each comparison. The median counts.")
+@click.option("--page", is_flag=True, help="Run nothing; put the results in docs/speed.md.")
+def main(parts, share, data, window, feeds, rounds, page):
     results = Path(
         f"build/speed-{share:g}{'' if data else '-samples'}.json"
     )  # Parts that are not run keep their figures.
@@ -68,7 +66,7 @@ def main(parts, share, data, window, page):
         if not figures:
             raise click.ClickException(f"there are no results in {results}: run the benchmarks first")
         return report.write_page(figures)
-    corpora = Corpora(data, share)
+    corpora = Corpora(data, share, feeds)
     if not data:
         click.echo("Without --data, only the bundled samples are timed, which is too few to judge by.", err=True)
     setting = {"machine": machine(), "share": share, "news": corpora.news_name}
@@ -79,7 +77,7 @@ def main(parts, share, data, window, page):
         click.echo(f"{time.strftime('%X')} {name}", err=True)
         started = time.monotonic()
         with tempfile.TemporaryDirectory(prefix="kpe-bench-") as scratch:
-            figures[name] = PARTS[name](Bench(corpora, share, window, Path(scratch)))
+            figures[name] = PARTS[name](Bench(corpora, share, window, Path(scratch), rounds))
         figures["runs"][name] = {"commit": commit, "seconds": round(time.monotonic() - started)}
         results.parent.mkdir(parents=True, exist_ok=True)
         results.write_text(json.dumps(figures, indent=1) + "\n")

@@ -3,11 +3,8 @@
 import json
 import tarfile
 from functools import cached_property
-from itertools import cycle, islice
 
 from streams import samples
-
-LONG = 100_000
 
 
 def livedoor(archive):
@@ -36,11 +33,10 @@ def write(articles, path):
 class Corpora:
     """`news` is labelled: Wikinews, or with no data folder the few bundled samples. `share` cuts every corpus down."""
 
-    def __init__(self, data, share):
-        self._data, self._share = data, share
+    def __init__(self, data, share, feeds=None):
+        self._data, self._share, self._feeds = data, share, feeds
         self.news_name = "Wikinews" if data else "samples"
-        with (data / "wikinews_2005_2007.jsonl" if data else samples.PATH).open("rb") as lines:
-            self.news = self._cut(list(map(json.loads, lines)))
+        self.news = self._read(data / "wikinews_2005_2007.jsonl" if data else samples.PATH)
 
     @cached_property
     def features(self):
@@ -48,18 +44,15 @@ class Corpora:
 
     @cached_property
     def timed(self):
-        """By name, shortest articles first."""
-        prose = (character for article in cycle(self.news) for character in article["body"] + "\n")
-        corpora = {
-            "headlines": [article | {"body": ""} for article in self.news + self.features],
-            "news": self.news,
-            "livedoor": spread(self.features, 2000 * self._share),
-            "long": [
-                article | {"title": "", "body": "".join(islice(prose, LONG))}
-                for article in spread(self.news, 8 * self._share)
-            ],
-        }
+        """By name."""
+        corpora = {self.news_name: self.news, "livedoor": spread(self.features, 600 * self._share)}
+        if self._feeds:
+            corpora["NHK"] = self._read(self._feeds / "full.jsonl")
+            corpora["Headlines"] = self._read(self._feeds / "headlines.jsonl")[: round(6000 * self._share)]
         return {name: articles for name, articles in corpora.items() if articles}
+
+    def _read(self, path):
+        return self._cut(list(map(json.loads, path.read_bytes().splitlines())))
 
     def _cut(self, articles):
         return articles[: max(30, round(len(articles) * self._share))]

@@ -9,8 +9,7 @@ from itertools import islice
 from urllib.parse import urlencode
 
 from benchmarks.synthetic import Feed
-from benchmarks.worker import PACE, percentiles, pooled, running
-from tests.servers import Kafka, Redis
+from benchmarks.worker import PACE, percentiles, pooled
 from tests.web.client import ask
 
 TOKEN = "benchmark"
@@ -18,30 +17,24 @@ PAUSE = 0.1
 """Seconds between an editor's requests: about what seven open pages ask for."""
 
 
-def desk(bench):
-    """An editor's requests on a full window of synthetic articles, while more arrive at 50 a second."""
-    size, feed = max(100, round(bench.window * bench.share)), Feed(bench.corpora)
-    arrivals = max(10 * PACE, round(120 * PACE * bench.share))
-    settings = {"window_articles": size, "editors": f"editor:{TOKEN}"}
-    with Kafka() as kafka, Redis() as redis, running(kafka, redis, "desk", **settings) as worker:
-        for start in range(0, size, 10_000):
-            worker.drain(list(islice(feed, min(10_000, size - start))))
-        editor, started = Editor(f"http://{worker.process.address}", Feed(bench.corpora)), time.perf_counter()
-        while not editor.call("search", q="索引")["complete"]:
-            time.sleep(1)
-        results = {"window": size, "index_seconds": time.perf_counter() - started}
-        editor.seconds.clear()
+def editors_work(bench, worker, feed):
+    """An editor's requests to a worker with a full window, while more articles arrive at 50 a second."""
+    arrivals = round(30 * PACE * bench.rounds * bench.share) + PACE
+    editor = Editor(f"http://{worker.process.address}", Feed(bench.corpora))
+    while not editor.call("search", q="索引")["complete"]:
+        time.sleep(1)
+    editor.seconds.clear()
 
-        results["stream_alone"] = pooled([worker.latency(list(islice(feed, arrivals)))])
-        articles, stopped = list(islice(feed, arrivals)), threading.Event()
-        with ThreadPoolExecutor() as threads:
-            working = threads.submit(editor.work, stopped)
-            try:
-                results["stream_with_editor"] = pooled([worker.latency(articles)])
-            finally:
-                stopped.set()
-            working.result()
-        editor.give_orders(rounds=5)
+    results = {"stream_alone": pooled([worker.latency(list(islice(feed, arrivals)))])}
+    articles, stopped = list(islice(feed, arrivals)), threading.Event()
+    with ThreadPoolExecutor() as threads:
+        working = threads.submit(editor.work, stopped)
+        try:
+            results["stream_with_editor"] = pooled([worker.latency(articles)])
+        finally:
+            stopped.set()
+        working.result()
+    editor.give_orders(rounds=2 * bench.rounds)
     return results | {"requests": {name: percentiles(times) for name, times in editor.seconds.items()}}
 
 

@@ -1,7 +1,7 @@
 """Times one extractor inside its own process. It may run in the peers' environment, where there is no kpe.
 
 Each tool is a function that loads what it needs, and returns one that gives the top ten phrases of each article.
-Standard input has the tool's name and its jobs; standard output gets each job's seconds, memory and phrases.
+Standard input has the tool's name, some articles to warm up on and those to time. Standard output gets the seconds.
 """
 
 import json
@@ -21,7 +21,7 @@ def peak_megabytes(pid="self"):
 
 
 def _text(article):
-    return f"{article['title']}\n{article['body']}"
+    return f"{article['title']}\n{article.get('body', '')}"
 
 
 def _spacer():
@@ -85,13 +85,6 @@ def pytextrank():
     return lambda articles: [[phrase.text for phrase in nlp(_text(article))._.phrases[:10]] for article in articles]
 
 
-def kpe_extract():
-    from kpe_core import Extractor
-
-    extractor = Extractor()
-    return lambda articles: [[phrase.text for phrase in extractor.extract(article)] for article in articles]
-
-
 def kpe_extract_all():
     from kpe_core import Extractor
 
@@ -99,29 +92,11 @@ def kpe_extract_all():
     return lambda articles: [[phrase.text for phrase in own] for own in extractor.extract_all(articles)]
 
 
-def kpe_link():
-    from kpe_core import link
-
-    def extract(articles):
-        linked = link(articles)
-        return [[phrase.text for phrase in linked[article["id"]].keyphrases] for article in articles]
-
-    return extract
-
-
-def _run(extract, articles):
-    started = time.perf_counter()
-    try:
-        phrases = extract(articles)
-    except Exception as error:  # GiNZA takes no long text, and that is a result.
-        return {"error": f"{type(error).__name__}: {error}"[:200]}
-    return {"seconds": time.perf_counter() - started, "megabytes": peak_megabytes(), "phrases": phrases}
-
-
 if __name__ == "__main__":
-    name, warm_up, jobs = json.load(sys.stdin)
+    name, warm_up, articles = json.load(sys.stdin)
     with redirect_stdout(sys.stderr):
         extract = globals()[name]()
         extract(warm_up)
-        results = [_run(extract, articles) for articles in jobs]
-    json.dump(results, sys.stdout)
+        started = time.perf_counter()
+        extract(articles)
+    json.dump(time.perf_counter() - started, sys.stdout)

@@ -1,8 +1,8 @@
 """That the benchmarks still run, and that the synthetic feed is what docs/speed.md says."""
 
+import sys
 from collections import Counter
 from itertools import islice
-from xml.etree import ElementTree
 
 from benchmarks import extractors, linking, report
 from benchmarks.__main__ import Bench
@@ -22,11 +22,12 @@ def test_the_synthetic_feed_is_seeded_and_has_stories_of_many_sizes():
     assert len({article["title"] for article in articles}) > 10 * len(corpora.news)
 
 
-def test_figures_reach_the_page_and_the_chart(tmp_path, monkeypatch):
+def test_figures_reach_the_page(tmp_path, monkeypatch):
     bench = Bench(Corpora(None, 0.01), 0.01, 2000, tmp_path)
+    seconds = extractors.seconds_of(bench, sys.executable, "kpe_extract_all", bench.corpora.news)
     figures = {
         "setting": {"machine": "a test", "share": 0.01, "news": "samples"},
-        "library": extractors.library(bench),
+        "ratios": {"`extract_all()`": {"samples": 1 / seconds}},
         "story": linking.story(bench),
     }
     page = tmp_path / "speed.md"
@@ -34,5 +35,4 @@ def test_figures_reach_the_page_and_the_chart(tmp_path, monkeypatch):
     monkeypatch.setattr(report, "DOCS", tmp_path)
     report.write_page(figures)
     text = page.read_text("utf-8")
-    assert all(words in text for words in ("Measured on a test", "| kpe link()", "| Last arrivals", "## Method"))
-    assert "kpe link()" in ElementTree.parse(tmp_path / "speed.svg").getroot().itertext()
+    assert all(words in text for words in ("Measured on a test", "| `extract_all()`", "| An arrival in", "## Method"))
