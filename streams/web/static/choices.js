@@ -7,11 +7,18 @@ const distinct = (choices, except) => [
   ...new Map(choices.filter(({ value }) => value !== except).map((choice) => [choice.value, choice])).values(),
 ];
 
-/** Articles that have the text, or else a tag of `near`. */
+/** Sorts things by how many characters their text shares with `model`. */
+function likeliestFirst(things, model, textOf) {
+  const likeness = (text) => new Set(text).intersection(new Set(model)).size / new Set(`${text} ${model}`).size;
+  return things.toSorted((a, b) => likeness(textOf(b)) - likeness(textOf(a)));
+}
+
+/** Articles that have the text, or else one of the tags of `near`, which is an article or a story. */
 async function headlines(text, near) {
   if (text) return (await get("search", { q: text })).articles;
-  const pages = await Promise.all(near.slice(0, 5).map(({ tag_id }) => get("tag", { id: tag_id })));
-  return pages.flatMap((page) => page.articles);
+  const pages = await Promise.all(near.tags.slice(0, 5).map(({ tag_id }) => get("tag", { id: tag_id })));
+  const found = pages.flatMap((page) => page.articles);
+  return likeliestFirst(found, near.title, (article) => article.title);
 }
 
 export const articles = (except, near) => async (text) =>
@@ -37,11 +44,10 @@ export const stories = (except, near) => async (text) => {
     }));
 };
 
-/** Suggests the tags that are seen beside this one, those that share most of its characters first. */
-export const tags = (except, name, near) => async (text) => {
-  const likeness = (tag) => new Set(tag.name).intersection(new Set(name)).size / new Set(tag.name + name).size;
+/** `beside` are the tags that are seen with this one, among which its other spellings tend to be. */
+export const tags = (except, name, beside) => async (text) => {
   const { tags } = await get("search", { q: text || name, limit: 50 });
-  const found = text ? tags : [...tags, ...near].sort((a, b) => likeness(b) - likeness(a));
+  const found = text ? tags : likeliestFirst([...tags, ...beside], name, (tag) => tag.name);
   return distinct(
     found.map(({ tag_id, name, kind }) => ({ value: tag_id, label: name, note: KINDS[kind] })),
     except,

@@ -85,14 +85,14 @@ export async function askRename(id, value) {
   if (name && name !== value) await give({ order: "rename", id, name }, "名前を変更しました。");
 }
 
-export async function askLink(article_id, near) {
-  const find = choices.articles(article_id, near);
+export async function askLink({ article_id, title, tags }) {
+  const find = choices.articles(article_id, { title, tags });
   const other = await choose({ title: "関連記事を追加", lead: "選んだ記事を、互いの関連記事に固定します。", find });
   if (other) await link(article_id, other);
 }
 
-export async function askMove({ article_id, story_id: from }, near) {
-  const find = choices.stories(from, near);
+export async function askMove({ article_id, story_id: from, title }, tags) {
+  const find = choices.stories(from, { title, tags });
   const story_id = await choose({ title: "別のストーリーへ移す", lead: "移す先を選んでください。", find });
   if (story_id) await give({ order: "move", article_id, story_id }, "記事を移しました。");
 }

@@ -104,7 +104,7 @@ export const article = {
       {},
       article.story && storyBox(article),
       relatedLists(related, article.spellings, actions),
-      action("＋ 関連記事", () => askLink(id, article.tags)),
+      action("＋ 関連記事", () => askLink(article)),
     );
     return [titleOf(article), h("div.columns", {}, text(article), side)];
   },

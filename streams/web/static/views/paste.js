@@ -72,6 +72,7 @@ function pasteView(name, { lead, button, ask, show }) {
       (error) => ({ error }),
     );
     refresh();
+    event.target.querySelector("p").scrollIntoView({ behavior: "smooth" });
   }
   function fillIn({ target: { form } }) {
     Object.assign(draft, EXAMPLE);

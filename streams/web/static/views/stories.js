@@ -60,7 +60,7 @@ export const story = {
         "div.tools",
         {},
         action("名前を変更", () => askRename(id, title)),
-        action("別のストーリーに統合", () => askMerge(id, title, choices.stories(id, tags))),
+        action("別のストーリーに統合", () => askMerge(id, title, choices.stories(id, { title, tags }))),
         isPart && dateJump("story", query),
       ),
       timeline(articles, extra),
