@@ -17,7 +17,21 @@ import { stories, story } from "./views/stories.js";
 import { tag, theme, themes } from "./views/subjects.js";
 import { trending } from "./views/trending.js";
 
-const NAMED = { stories, story, article, tag, theme, themes, trending, review, search, preview, compare, orders, login };
+const NAMED = {
+  stories,
+  story,
+  article,
+  tag,
+  theme,
+  themes,
+  trending,
+  review,
+  search,
+  preview,
+  compare,
+  orders,
+  login,
+};
 const VIEWS = new Map(Object.entries({ ...NAMED, "": stories, phrase: search }));
 const NOWHERE = { load: () => Promise.reject(new ApiError({ error: "not_found" })) };
 const REFRESH_MS = 1500;

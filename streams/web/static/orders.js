@@ -52,7 +52,8 @@ export async function undo(id) {
 export const action = (text, onclick, label) =>
   session.editor && h("button.action", { type: "button", onclick, "aria-label": label, title: label }, text);
 
-export const tag = (article_id, phrase) => give({ order: "tag", article_id, phrase }, `タグ「${phrase}」を付けました。`);
+export const tag = (article_id, phrase) =>
+  give({ order: "tag", article_id, phrase }, `タグ「${phrase}」を付けました。`);
 
 export const untag = (article_id, phrase) =>
   give({ order: "untag", article_id, phrase }, `タグ「${phrase}」を外しました。`);

@@ -127,8 +127,7 @@ export const storyCards = (stories, note = () => null) =>
 
 export function pager(view, query, nextOffset, size = 20) {
   const offset = Number(query.offset ?? 0);
-  const link = (to, rel, label) =>
-    h("a", { href: route(view, { ...query, offset: to }), rel, "data-key": rel }, label);
+  const link = (to, rel, label) => h("a", { href: route(view, { ...query, offset: to }), rel, "data-key": rel }, label);
   const newer = offset > 0 && link(Math.max(offset - size, 0), "prev", "← 新しい方へ");
   const older = nextOffset && link(nextOffset, "next", "古い方へ →");
   return (newer || older) && h("nav.pager", { "aria-label": "ページ" }, newer, older);

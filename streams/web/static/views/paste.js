@@ -26,12 +26,20 @@ function published(answer) {
   const tag = (each) => (each.new ? h("span.chip", { title: "新しいタグ" }, each.name) : tagLink(each));
   const tagged = keyphrases.filter((phrase) => phrase.tag_id);
   const home = story
-    ? [h("a.headline", { href: route("story", { id: story_id }) }, story.title), `（${count(story.size)}）に加わります。`]
+    ? [
+        h("a.headline", { href: route("story", { id: story_id }) }, story.title),
+        `（${count(story.size)}）に加わります。`,
+      ]
     : "新しいストーリーになります。";
   return h(
     "div.columns",
     {},
-    h("article.preview", {}, h("p.chips.tags", {}, tags.length ? tags.map(tag) : "タグは付きません。"), markedText(answer, tagged)),
+    h(
+      "article.preview",
+      {},
+      h("p.chips.tags", {}, tags.length ? tags.map(tag) : "タグは付きません。"),
+      markedText(answer, tagged),
+    ),
     h("aside", {}, h("section.story", {}, h("h2", {}, "ストーリー"), home), relatedLists(related, spellings)),
   );
 }
@@ -100,7 +108,11 @@ function pasteView(name, { lead, button, ask, show }) {
     load: async () => null,
     render: () => [
       "下書き",
-      heading("下書き", `${lead}文章はどこにも保存しません。`, tabs(tab("preview", "公開したら"), tab("compare", "手法を比べる"))),
+      heading(
+        "下書き",
+        `${lead}文章はどこにも保存しません。`,
+        tabs(tab("preview", "公開したら"), tab("compare", "手法を比べる")),
+      ),
       form(),
       h(
         "div.outcome",
