@@ -13,6 +13,7 @@ from itertools import count
 from kpe_core.linking.storage.rows import RECORDS
 from kpe_core.linking.storage.store import Changes
 from streams.cli import main
+from streams.service.kafka import Message
 
 
 def poison():
@@ -52,7 +53,8 @@ def has_articles(work):
     """Whether a batch, a commit or a list of messages is about articles, and not just the writer's own bookkeeping."""
     if isinstance(work, Changes):
         return work.rows.get(RECORDS)
-    return any(not record.topic.endswith(".log") or record.offset >= 0 for record in getattr(work, "records", work))
+    records = getattr(work, "records", work)
+    return any(not (isinstance(it, Message) and it.topic.endswith(".log") and it.offset < 0) for it in records)
 
 
 def signal_at(name, when, number, target):
