@@ -56,7 +56,7 @@ HOUSEKEEPING = 300
 """Seconds between rounds of housekeeping on the topics."""
 DRAIN = 8
 """Seconds for the batches in hand when the worker stops. Any that takes longer is done again by the next owner."""
-BUSY = 1000
+BUSY = 300
 """Records waiting, from which the search index stands aside."""
 _M_MMAP_THRESHOLD = -3  # From malloc.h: a block of this size or more gets pages of its own.
 

@@ -3,11 +3,13 @@ from datetime import UTC, datetime
 
 import msgspec
 import pytest
+from click.testing import CliRunner
 
 from kpe_core.article import Article
 from kpe_core.desk.history import labels
 from kpe_core.evaluation.labels import read_labels
 from kpe_core.linking.inputs import ORDER_FIELDS
+from streams.cli import main
 from streams.cli import order as command
 from streams.service.kafka import KafkaUnavailableError
 from tests.web.client import ask, get
@@ -159,3 +161,19 @@ def test_orders_are_exported_as_labels(news, address):
 
 def test_the_command_knows_every_order():
     assert {name: tuple(fields.split()) for name, (fields, _) in command._ORDERS.items()} == ORDER_FIELDS
+
+
+@pytest.mark.parametrize(
+    ("editors", "cause"),
+    [
+        ("s3cret", "NAME:TOKEN"),
+        ("青木:", "NAME:TOKEN"),
+        ("a:s3cret, b:s3cret", "one token"),
+        ("a:read", "every reader"),
+    ],
+)
+def test_a_wrong_list_of_editors_is_refused_without_quoting_it(editors, cause):
+    done = CliRunner().invoke(main, ["serve"], env={"KPE_EDITORS": editors, "KPE_HTTP_TOKEN": "read"})
+    assert done.exit_code
+    assert cause in done.stderr
+    assert "s3cret" not in done.output
