@@ -1,4 +1,4 @@
-"""Keep the current state of every article and story in SQLite: python examples/consumer.py news.db"""
+"""Keep the current state of every article, story, theme and tag in SQLite: python examples/consumer.py news.db"""
 
 import json
 import os
@@ -20,7 +20,7 @@ consumer = Consumer(
         "enable.auto.offset.store": False,
     }
 )
-consumer.subscribe([f"{prefix}.keyphrases", f"{prefix}.related", f"{prefix}.stories"])
+consumer.subscribe([f"{prefix}.{topic}" for topic in ("keyphrases", "related", "stories", "themes", "tags")])
 
 while True:
     if not (record := consumer.poll(1)):

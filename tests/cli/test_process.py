@@ -149,11 +149,13 @@ def test_forked_workers_end_with_a_command_that_is_killed():
         process.stdout.read()  # It ends only once every worker has let go of the pipe.
 
 
-def test_jobs_do_not_change_the_output(data_dir, monkeypatch):
-    path = str(data_dir / "wikinews_2005_2007.jsonl")
+def test_jobs_do_not_change_the_output(data_dir, monkeypatch, tmp_path):
+    first = (data_dir / "wikinews_2005_2007.jsonl").read_bytes().splitlines(keepends=True)[:700]
+    (tmp_path / "news.jsonl").write_bytes(b"".join(first))
+    path = str(tmp_path / "news.jsonl")
     command = [*KPE, "process", path, "--jobs"]
     alone, together = (subprocess.run([*command, jobs], capture_output=True, check=True).stdout for jobs in "12")
-    assert alone.count(b"\n") > 1900
+    assert alone.count(b"\n") > 2100
     assert alone.splitlines() == together.splitlines()
     monkeypatch.setattr("streams.parallel._may_fork", lambda: False)
     assert alone.splitlines() == kpe("process", path, "--jobs", "2").stdout_bytes.splitlines()

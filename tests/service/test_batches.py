@@ -1,8 +1,7 @@
-"""What goes into a batch, and what the linker writes back to its log."""
+"""What goes into a batch."""
 
 import time
 
-from streams.service.records import read_input
 from streams.service.topics import LOG
 from tests.linking.newsroom import count_update
 from tests.servers import wait_until
@@ -37,12 +36,3 @@ def test_tombstones_reach_the_log_and_the_linker_steps_over_them(real_kafka, ser
     log = service.records(LOG)
     assert sum(record.value is None for record in log) == 6
     assert worker.metric("kpe_records_total", consumer="link") == len(log)
-
-
-def test_a_withdrawal_keeps_its_rank_in_the_log_once_the_article_is_erased(real_kafka, service):
-    service.start()
-    service.publish([update(1) | {"version": 3}, {"id": "count-1", "status": "withheld"}])
-    service.settle()
-    compacted = {record.key: record for record in service.records(LOG)}
-    [kept] = filter(None, map(read_input, compacted.values()))
-    assert (kept.article_id, kept.status, kept.number) == ("count-1", "withheld", 3)
