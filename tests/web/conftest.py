@@ -30,8 +30,8 @@ def bundled():
 
 
 @pytest.fixture
-def pipeline(bundled):
-    return Pipeline(bundled)
+def pipeline(bundled, request):
+    return Pipeline(bundled, **getattr(request, "param", {}))
 
 
 @pytest.fixture

@@ -121,5 +121,6 @@ def test_a_draft_shows_its_tags_story_and_links(visit, page):
     press(page, "確かめる")
     expect(page.locator(".tags")).to_contain_text("黒岳村")
     expect(page.locator(".story")).to_contain_text("に加わります")
+    expect(page.locator(".tags")).to_be_in_viewport()
     expect(page.locator("aside")).to_contain_text("アンモナイト")
     assert fits(page)

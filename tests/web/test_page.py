@@ -145,6 +145,19 @@ def test_paging_and_jumping_to_a_date(pipeline, serve, page):
     expect(page.locator(".notice")).to_contain_text("該当するストーリーはありません")
 
 
+@pytest.mark.parametrize("pipeline", [{"window_articles": 10}], indirect=True)
+def test_a_story_lists_its_archived_articles_which_say_that_they_have_no_body(news, serve, page):
+    news.finish()
+    story = news.stories()[news.article("sample-01").story_id]
+    assert story.size > 1
+    page.goto(f"{serve()}/#/story?id={story.story_id}")
+    expect(page.locator(".kicker")).to_have_text(f"ストーリー・記事{story.size}本")
+    expect(page.locator(".timeline li")).to_have_count(story.size)
+    page.get_by_role("link", name="線路埋まる").click()
+    expect(page.locator("article")).to_contain_text("本文は保存していません")
+    expect(page.locator(".tags")).to_contain_text("北浜線")
+
+
 def test_what_is_rising_and_the_themes(news, gather, serve, page):
     for number in 7, 12, 16:
         news.add(sample(number, id=f"sample-{number:02}", published_at=datetime(2026, 12, 30, number, tzinfo=UTC)))

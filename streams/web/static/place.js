@@ -21,7 +21,8 @@ function noteScroll(root) {
       .filter(([element]) => element.isConnected)
       .map(([element, { top }]) => element.getBoundingClientRect().top - top)
       .sort((a, b) => a - b);
-    if (scrollY > 0 && shifts.length) scrollBy(0, shifts[shifts.length >> 1]);
+    const shift = shifts[shifts.length >> 1];
+    if (scrollY > 0 && shift) scrollBy(0, shift); // Even by 0, it would stop a scroll that is under way.
   };
 }
 

@@ -80,7 +80,7 @@ function pasteView(name, { lead, button, ask, show }) {
       (error) => ({ error }),
     );
     refresh();
-    event.target.querySelector("p").scrollIntoView({ behavior: "smooth" });
+    event.target.querySelector("p").scrollIntoView();
   }
   function fillIn({ target: { form } }) {
     Object.assign(draft, EXAMPLE);
