@@ -153,7 +153,7 @@ def test_a_story_lists_its_archived_articles_which_say_that_they_have_no_body(ne
     page.goto(f"{serve()}/#/story?id={story.story_id}")
     expect(page.locator(".kicker")).to_have_text(f"ストーリー・記事{story.size}本")
     expect(page.locator(".timeline li")).to_have_count(story.size)
-    page.get_by_role("link", name="線路埋まる").click()
+    page.locator(".timeline .headline", has_text="線路埋まる").click()
     expect(page.locator("article")).to_contain_text("本文は保存していません")
     expect(page.locator(".tags")).to_contain_text("北浜線")
 
