@@ -135,10 +135,10 @@ def test_its_redis_state_opens_whole_even_if_the_migration_is_killed(service, re
     assert json.loads(worker.get(f"/api/related?id={EXPIRED}")[1])["related"] == after["related", EXPIRED]["related"]
 
     assert worker.stop() == 0
-    stored = {key: redis.client.dump(key) for key in redis.client.keys()}
+    stored = {key: redis.client.dump(key) for key in redis.client.scan_iter()}
     old = old_kpe("serve")
     assert "has format 2" in old.communicate(timeout=60)[1]
-    assert (old.returncode, {key: redis.client.dump(key) for key in redis.client.keys()}) == (1, stored)
+    assert (old.returncode, {key: redis.client.dump(key) for key in redis.client.scan_iter()}) == (1, stored)
 
 
 def test_its_log_opens_whole_with_no_redis_state(service, redis, before):
