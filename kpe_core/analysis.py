@@ -16,6 +16,7 @@ from kpe_core.model.folder import Model
 from kpe_core.packing import pack
 from kpe_core.tagging.candidates import find_tag_candidates, is_noun_phrase
 from kpe_core.tagging.shortlist import Option, assess
+from kpe_core.tagging.sieve import MOST_MENTIONS
 from kpe_core.text.candidates import Candidates
 from kpe_core.text.facts import Facts, find_facts
 from kpe_core.text.footer import footer_start
@@ -27,8 +28,6 @@ from kpe_core.text.tokens import Script, Tokens, tokenise_in_batches
 
 MAX_PHRASES = 400
 """That the linker is told of, so that a long article costs the window no more than a feature does."""
-MAX_MENTIONS = 100
-"""Of one phrase."""
 
 
 class Document(msgspec.Struct, tag=True, array_like=True, gc=False):
@@ -126,7 +125,7 @@ class Analyser:
             worth = emphasis[rivals] * form[rivals] * (tagged[rivals] + 0.03) * model.background.idf(seen[rivals])
             keep[rivals[np.lexsort((-worth, ~shortlisted[rivals]))[MAX_PHRASES:]]] = False
         kept, new_places = keep.nonzero()[0], keep.cumsum() - 1
-        candidates, in_title, kinds = candidates.subset(kept, MAX_MENTIONS), own[kept, Seen.IN_TITLE] > 0, kinds[kept]
+        candidates, in_title, kinds = candidates.subset(kept, MOST_MENTIONS), own[kept, Seen.IN_TITLE] > 0, kinds[kept]
         emphasis, form, tagged, merit = (values[kept].astype(np.float16) for values in (emphasis, form, tagged, merit))
         each = zip(Mentions.of(tokens, candidates), unknown_shares, options, find_facts(tokens), strict=True)
         for (phrases, mentions), unknown_share, own_options, facts in each:

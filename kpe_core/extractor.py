@@ -27,7 +27,7 @@ from kpe_core.text.normalise import key_of
 from kpe_core.text.tokens import Tokens, tokenise_in_batches
 
 if TYPE_CHECKING:
-    from kpe_core.pipeline import Linked
+    from kpe_core.pipeline import Results
 
 type ModelLike = Model | str | PathLike[str] | None
 """A model, a folder from `kpe train`, or None for the bundled one."""
@@ -144,7 +144,7 @@ def extract(text: ArticleLike, method: str = "tags", *, top_k: int = 10, **optio
 
 def link(
     articles: Iterable[ArticleLike], *, words: HouseWords = NO_HOUSE_WORDS, model: ModelLike = None, **settings: object
-) -> dict[str, Linked]:
+) -> Results:
     """Run the service's pipeline over the articles in order, and give each one's final state by its id.
 
     An article with no id is known by its place in the list, from "0". `settings` are fields of `LinkSettings`.

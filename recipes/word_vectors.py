@@ -71,8 +71,7 @@ def main(wheel: str, corpus: str, out: str) -> None:
     vectors -= vectors.mean(axis=0)
     reduced = vectors @ np.linalg.eigh(vectors.T @ vectors)[1][:, ::-1][:, :SIZE]
     table = np.pad(reduced / reduced.std(), ((1, 0), (0, 0)))
-    arrays = {"ids": ids, "entries": entries.astype(np.uint16), "table": table.astype(np.float16)}
-    safetensors.numpy.save_file(arrays, out)
+    safetensors.numpy.save_file({"ids": ids, "entries": entries.astype("u2"), "table": table.astype("f2")}, out)
 
 
 if __name__ == "__main__":

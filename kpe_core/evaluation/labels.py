@@ -68,11 +68,11 @@ def from_doccano(line: bytes, number: int) -> bytes:
 
 
 class LabelledSet:
-    """Articles in the order of their file. Of two with one id the later counts, and a withdrawn one does not."""
+    """Articles in the order of their file. Of two with one id the later counts, and one that is not public does not."""
 
     def __init__(self, items: Iterable[Labelled]) -> None:
         latest = {item.article.id: item for item in items}
-        self.items = [item for item in latest.values() if item.article.status == "usable"]
+        self.items = [item for item in latest.values() if item.article.is_public()]
         self.articles = [item.article for item in self.items]
         members = defaultdict(list)
         for place, item in enumerate(self.items):

@@ -62,7 +62,7 @@ class Linker:
     ) -> None:
         self._state = state = State(store)
         self._settings, orders = settings, Orders(state, words.block)
-        self.analyser = Analyser(model, words, settings.use_tagger, getattr(settings, "use_aliases", True))
+        self.analyser = Analyser(model, words, settings.use_tagger, settings.use_aliases)
         progress, self.window, self.proposer, self._cleaner = load(self.analyser, state, settings, orders.detached)
         self.position = progress.position
         """In the log, after the last input applied."""

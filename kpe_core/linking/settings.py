@@ -20,9 +20,10 @@ class LinkSettings:
 
     use_tagger: bool = True
     use_nfidf: bool = True
+    use_aliases: bool = True
     use_annoy: bool = True
     use_time_decay: bool = True
-    """These four are there to measure what each part is worth."""
+    """These five are there to measure what each part is worth."""
 
     def __post_init__(self) -> None:
         for name in ("window_articles", "window_days", "archive_days", "join_similarity", "list_similarity"):

@@ -22,7 +22,7 @@ class Remembered(NamedTuple):
         return 2 * (self.sketch & other).bit_count() >= (self.sketch | other).bit_count()
 
 
-@dataclass
+@dataclass(eq=False)
 class Aliases:
     table: NDArray[np.uint64]
     """A row for each spelling: `number` of its key, `number` of the full name's key, and `sketch` of that."""

@@ -49,6 +49,10 @@ class Crf:
 
     def span_probabilities(self, emissions: Floats, places: Ints, first: Ints, last: Ints) -> Floats:
         """That exactly the tokens `first` to `last` are one phrase. `emissions` are log probabilities (tokens, Tag)."""
+        return self.probabilities(emissions, places, first, last)[0]
+
+    def probabilities(self, emissions: Floats, places: Ints, first: Ints, last: Ints) -> tuple[Floats, Floats]:
+        """Those of the spans, and (tokens, Tag): of each token's tag."""
         log = np.maximum(emissions, _FLOOR, dtype=np.float64)
         emitted = np.exp(log)
         forward, backward = self._paths(emitted, places)
@@ -61,8 +65,8 @@ class Crf:
         bridge = np.where(inner > 0, (inside[last - 1] - inside[first]) * _GRAIN + by_inside, self._log[_B, _E])
         several = forward[:, _B][first] * np.exp(bridge) * backward[:, _E][last]
         weight = np.where(inner < 0, through[:, _S][first], several * (places[last] > inner))
-        probabilities: Floats = np.minimum(weight / np.einsum("ij->i", through)[first], 1.0)
-        return probabilities
+        totals = np.einsum("ij->i", through)
+        return np.minimum(weight / totals[first], 1.0), through / totals[:, None]
 
     def _paths(self, emitted: Floats, places: Ints) -> tuple[Floats, Floats]:
         """(tokens, Tag): the weight of all paths up to a token, and on from it. Both take in its own emission."""

@@ -23,6 +23,7 @@ from kpe_core.model.tagger import Tagger
 from kpe_core.model.vectors import WordVectors
 from kpe_core.tagging.names import NameTagger
 from kpe_core.tagging.ranker import TagModel
+from kpe_core.tagging.sieve import Sieve
 
 FORMAT = 2
 """Rises whenever the files, the features or the hashes of phrases change their meaning.
@@ -87,7 +88,7 @@ def write_model(folder: Path, recipe: Recipe, model: Model) -> str:
     """Fill an existing folder, and return the model's version, which follows from its content."""
     background, tagger = model.background, model.tagger
     assert tagger
-    arrays = {
+    arrays: dict[str, NDArray[Any]] = {
         "background.ids": background.ids,
         "background.counts": background.counts,
         "encoder.vocabulary": model.encoder.vocabulary,
@@ -107,8 +108,11 @@ def write_model(folder: Path, recipe: Recipe, model: Model) -> str:
 
 
 def read_vectors(content: bytes) -> WordVectors:
-    arrays = safetensors.numpy.load(content)
-    return WordVectors(arrays["ids"], arrays["entries"], arrays["table"].astype(np.float32))
+    try:
+        arrays = safetensors.numpy.load(content)
+        return WordVectors(arrays["ids"], arrays["entries"], arrays["table"].astype(np.float32))
+    except safetensors.SafetensorError, KeyError:
+        raise ValueError(f"that is not a file of word vectors, such as a model's {VECTORS}") from None
 
 
 def _read_tags(folder: Path) -> TagModel:
@@ -119,6 +123,7 @@ def _read_tags(folder: Path) -> TagModel:
         Lexicon(
             arrays["lexicon.articles"].item(), *(arrays[f"lexicon.{name}"] for name in ("ids", "counts", "openers"))
         ),
+        Sieve(arrays["sieve"]),
         NameTagger(ServedNetwork(files[NAMES]), Crf(arrays["names.transitions"])),
         ServedNetwork(files[RANKER]),
         Aliases(arrays["aliases"]),
@@ -128,11 +133,12 @@ def _read_tags(folder: Path) -> TagModel:
 
 def _tag_files(tags: TagModel) -> dict[str, bytes]:
     lexicon, vectors = tags.lexicon, tags.vectors
-    arrays = {
+    arrays: dict[str, NDArray[Any]] = {
         "lexicon.articles": np.array([lexicon.articles]),
         "lexicon.ids": lexicon.ids,
         "lexicon.counts": lexicon.counts.astype(np.min_scalar_type(lexicon.counts.max())),
         "lexicon.openers": lexicon.openers,
+        "sieve": tags.sieve.weights,
         "names.transitions": tags.names.crf.transitions,
         "aliases": tags.aliases.table,
         **{f"weights.{name}": array for name, array in tags.weights.items()},

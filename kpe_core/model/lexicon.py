@@ -1,7 +1,8 @@
 """How often each phrase was seen in the training text, and how often an editor made it a tag."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -36,11 +37,6 @@ class Lexicon:
     """(ids, Count)."""
     openers: Ids
     """The first words of tags that are not noun phrases."""
-    _filter: Bools = field(init=False, repr=False)
-
-    def __post_init__(self) -> None:
-        self._filter = np.zeros(_FILTER + 1, bool)
-        self._filter[self.openers & _FILTER] = True
 
     def lookup(self, ids: Ids) -> Ints:
         """(ids, Count), with zeros for a phrase that the training text lacks."""
@@ -50,4 +46,16 @@ class Lexicon:
 
     def may_open(self, words: Ids) -> Bools:
         """True for every opener, and for a few other words."""
-        return self._filter[words & _FILTER]
+        return self._filters[0][words & _FILTER]
+
+    def was_a_tag(self, ids: Ids) -> Bools:
+        found = self._filters[1][ids & _FILTER]  # which rules out most for far less than a search
+        found[found] = self.lookup(ids[found])[:, Count.TAG] > 0
+        return found
+
+    @cached_property
+    def _filters(self) -> tuple[Bools, Bools]:
+        """Of the openers' ids and of the tags', by their low bits."""
+        openers, tags = np.zeros((2, _FILTER + 1), bool)
+        openers[self.openers & _FILTER] = tags[self.ids[self.counts[:, Count.TAG] > 0] & _FILTER] = True
+        return openers, tags

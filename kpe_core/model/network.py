@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple
 
 from kpe_core.arrays import Floats, Ints
 
@@ -19,8 +19,8 @@ class Inputs(NamedTuple):
     """Rows of the word vectors."""
     classes: Ints
 
-    def take(self, rows: slice | Ints) -> Self:
-        return self._make(array[rows] for array in self)
+    def take(self, rows: slice) -> Inputs:
+        return Inputs(self.numbers[rows], self.words[rows], self.classes[rows])
 
 
 @dataclass

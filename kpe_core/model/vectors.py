@@ -18,8 +18,6 @@ class WordVectors:
 
     def lookup(self, ids: Ids) -> tuple[Ints, Ints]:
         """Each id's row and rarity, both 0 if it is unknown."""
-        order = ids.argsort()  # a search in order stays in the CPU's cache
-        at, known = find(self.ids, ids[order])
-        entries = np.empty((len(ids), 2), np.int32)
-        entries[order] = self.entries.take(at, axis=0) * known[:, None]
+        at, known = find(self.ids, ids)
+        entries = self.entries.take(at, axis=0).astype(np.int32) * known[:, None]
         return entries[:, 0], entries[:, 1]

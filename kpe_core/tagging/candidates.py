@@ -3,7 +3,7 @@
 import numpy as np
 
 from kpe_core.arrays import Bools, Ints, ranges
-from kpe_core.model.lexicon import Count, Lexicon
+from kpe_core.model.lexicon import Lexicon
 from kpe_core.text.candidates import MAX_TOKENS, Candidates, continuing, nominal, noun_phrases
 from kpe_core.text.hashing import id_of, narrow
 from kpe_core.text.masks import MASK
@@ -66,7 +66,7 @@ def _quoted(tokens: Tokens) -> Spans:
 def _lone_kanji(tokens: Tokens, continues: Bools) -> Spans:
     """A noun of one character: 金, 餅. With no other word, nothing says what it means."""
     lone = (tokens.pos >= Pos.COMMON_NOUN.value) & (tokens.script == Script.KANJI.value)
-    lone &= np.diff(tokens.bounds)[tokens.owner] > 1
+    lone &= np.bincount(tokens.owner, tokens.pos > Pos.FULL_STOP.value)[tokens.owner] > 1
     at = (lone & (tokens.end - tokens.start == 1) & ~continues[:-1] & ~continues[1:]).nonzero()[0]
     return at, at
 
@@ -77,7 +77,7 @@ def _remembered(tokens: Tokens, lexicon: Lexicon) -> Spans:
     lengths = np.minimum(tokens.bounds[tokens.owner[starts] + 1] - starts, LONGEST_REMEMBERED)
     first, last = starts.repeat(lengths), ranges(starts, lengths)
     ids = narrow(tokens.hasher.wide(tokens.start[first], tokens.end[last]))
-    known = (lexicon.lookup(ids)[:, Count.TAG] > 0) & (tokens.end[last] - tokens.start[first] > 1)
+    known = lexicon.was_a_tag(ids) & (tokens.end[last] - tokens.start[first] > 1)
     glued = np.append(tokens.glued, False)
     gaps = (~tokens.adjoins).cumsum()
     known &= ~glued[first] & ~glued[last + 1] & (gaps[first] == gaps[last])

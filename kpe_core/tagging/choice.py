@@ -14,12 +14,14 @@ from kpe_core.tagging.kinds import KINDS
 from kpe_core.text.house_words import PhraseList
 
 KEYPHRASES = 10
-LEAST_FIT = (0.0, 0.2, 0.2, 0.55, 0.6)
-"""For each tag in turn. An article has fewer when fewer are good."""
-CONSENSUS = 0.25
-"""The most that a story's support adds to a tag's merit. It weighs far more among the phrases that are not tags."""
+LEAST_FIT = 0.2
+"""For any tag but the first. An article has fewer when fewer are good."""
+LEAST_STRENGTH = (0, 0, 0, 1.3, 1.45)
+"""Of fit and thrice the merit, for each tag in turn: a fourth and a fifth must matter as well as be fit."""
+IN_A_STORY = 0.6
+"""What those two need beyond that in a story, where its support can make it up."""
 LOYALTY = 0.1
-"""What a tag gains, in merit and in fit, from being shown already."""
+"""What a tag gains from being shown already, so that it stays unless another is clearly better."""
 
 
 class Evidence(NamedTuple):
@@ -27,8 +29,6 @@ class Evidence(NamedTuple):
 
     support: Floats
     """In 0 to 1, for each phrase of the Document."""
-    weight: float
-    """In 0 to 1. It is 0 for an article that is alone."""
     shown: Collection[int]
     """The ids of the phrases that are its tags now."""
 
@@ -51,13 +51,8 @@ def choose(
     keep_nested: bool = False,
 ) -> list[Choice]:
     """No phrase repeats a better one, by its spelling or as its alias, and none holds a private person's name."""
-    merit = document.merit.astype(np.float32)
-    support = evidence.weight * evidence.support if evidence else np.zeros_like(merit)
-    loyalty = {
-        own.place: LOYALTY for own in document.options if evidence and document.ids.item(own.place) in evidence.shown
-    }
-    options = {option.place: option for option in document.options}
-    worth = {place: merit.item(place) + CONSENSUS * support.item(place) + loyalty.get(place, 0) for place in options}
+    merit, options = document.merit.astype(np.float32), {option.place: option for option in document.options}
+    offers = _offers(document, evidence)
     chosen: list[Choice] = []
     taken: set[str] = set()
     tagging = True
@@ -68,12 +63,12 @@ def choose(
     def ranking() -> Iterator[int]:
         """It is drawn from one place at a time, so it sees each choice before it offers the next."""
         nonlocal tagging
-        for place in sorted(options, key=worth.__getitem__, reverse=True):
-            fit = options[place].fit + loyalty.get(place, 0)
-            if len(chosen) < len(LEAST_FIT) and fit > LEAST_FIT[len(chosen)] and is_new(place):
+        for place, offer in offers.items():
+            if len(chosen) < offer.latest and is_new(place):
                 yield place
         tagging = False
-        rest = (-((merit + 0.02) * document.form + 4 * support)).argsort(kind="stable")
+        worth = (merit + 0.02) * document.form + (20 * evidence.support if evidence else 0)
+        rest = (-worth).argsort(kind="stable")
         yield from filter(is_new, rest[merit[rest] > 0].data)
 
     def with_nested() -> Iterator[tuple[int, str]]:
@@ -82,11 +77,29 @@ def choose(
 
     score, mentions = 1.0, document.mentions
     for place, key in islice(with_nested() if keep_nested else mentions.distinct(ranking(), blocked), most):
-        score = min(score, worth[place] if tagging else merit.item(place))
+        score = min(score, offers[place].worth if tagging else merit.item(place))
         identity = options[place].identity if place in options else None
         taken.update(identity.keys[:1] if identity else ())
         chosen.append(Choice(place, key, score, KINDS[document.kinds.item(place)], identity if tagging else None))
     return chosen
+
+
+class _Offer(NamedTuple):
+    worth: float
+    latest: int
+    """It is good enough to be one of the first so many tags."""
+
+
+def _offers(document: Document, evidence: Evidence | None) -> dict[int, _Offer]:
+    """The options by place, best first."""
+    offers, ids = {}, document.ids.data
+    for option in document.options:
+        place, merit, fit = option.place, document.merit.item(option.place), option.fit
+        help_ = evidence.support.item(place) + LOYALTY * (ids[place] in evidence.shown) if evidence else 0
+        strength = fit + 3 * merit + help_
+        latest = sum(strength > least + IN_A_STORY * bool(evidence and least) for least in LEAST_STRENGTH)
+        offers[place] = _Offer(merit + help_, latest if fit + help_ > LEAST_FIT else 1)
+    return dict(sorted(offers.items(), key=lambda item: -item[1].worth))
 
 
 def keyphrase(document: Document, choice: Choice, tag_id: str | None) -> Keyphrase:

@@ -4,6 +4,7 @@ Sums over a batch are taken only of whole numbers, or within one article, so tha
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from kpe_core.arrays import Bools, Floats, Ints, owners, ranges
 from kpe_core.model.lexicon import Count, Lexicon
 from kpe_core.model.network import Inputs
 from kpe_core.model.vectors import WordVectors
-from kpe_core.tagging.kinds import PERSON, PRIVATE
 from kpe_core.tagging.names import Names
-from kpe_core.tagging.words import Cue, Words, beside
+from kpe_core.tagging.signs import People
+from kpe_core.tagging.words import Cue, Words
 from kpe_core.text.candidates import Candidates
 from kpe_core.text.mecab import Pos, pos_by_context
 from kpe_core.text.normalise import name_of
@@ -22,7 +23,8 @@ from kpe_core.text.tokens import Script, Tokens
 WORDS, RIVALRIES = 5, 3
 _BUCKETS = 4096  # for counting words and characters within an article; a clash only blurs a feature
 _TOPIC_SIZE = 12
-_GRAINS = 4096  # probabilities are summed as whole numbers of these
+
+_name_of = lru_cache(1 << 14)(name_of)
 
 type Column = Floats | Ints | Bools
 
@@ -49,13 +51,7 @@ class Features:
         self.titled = self._sum(tokens.in_title[candidates.first])
         self.typical = self.firsts + np.minimum(self.titled, self.counts - 1)
         self.bucket = tokens.owner * _BUCKETS + tokens.word % _BUCKETS
-        weight, edges = np.rint(names.exact * _GRAINS), len(tokens) + 2
-        ending = np.bincount(candidates.last + 1, weight, edges)
-        self.covered = (np.bincount(candidates.first, weight, edges) - ending).cumsum() / _GRAINS
-        self.crossed = (np.bincount(candidates.first + 1, weight, edges) - ending).cumsum() / _GRAINS
-        """For each token, the probability that it is in a name, and that a name runs on into it."""
-        self.named = names.kinds * self.covered[:-2, None].astype(np.float32)
-        """(tokens, KINDS)."""
+        self.people = People.of(tokens, words, names)
 
     def inputs(self, lexicon: Lexicon, vectors: WordVectors) -> Inputs:
         tokens, row = self.tokens, self.words.row
@@ -71,27 +67,35 @@ class Features:
             *self._standing(idf),
             *self._names(),
             *self._people(),
-            *self._meaning(vectors),
+            *self._meaning(vectors, idf),
         ]
         first, last = self.candidates.first[self.typical], self.candidates.last[self.typical]
-        before, after = beside(tokens, row, -1)[first], beside(tokens, row, 1)[last]
+        before, after = self.words.previous[first], self.words.following[last]
         classes = [tokens.context[first], tokens.context[last]]
-        classes += [beside(tokens, tokens.context, -1)[first], beside(tokens, tokens.context, 1)[last]]
+        classes += [self.words.context[before], self.words.context[after]]
         classes += [tokens.script[first], tokens.script[last]]
         return Inputs(
             np.array(columns, np.float32).T.copy(),
-            np.stack([row[last], own_row, row[first], before, after], axis=1, dtype=np.int32),
+            np.stack([row[last], own_row, row[first], row[before], row[after]], axis=1, dtype=np.int32),
             np.stack(classes, axis=1, dtype=np.int32),
         )
 
     def key(self, phrase: int) -> str:
         return self.tokens.key(self.first.item(phrase), self.last.item(phrase))
 
+    def word_keys(self, phrase: int) -> list[str]:
+        return [self.tokens.key(at, at) for at in range(self.first.item(phrase), self.last.item(phrase) + 1)]
+
     def name(self, phrase: int, last: int | None = None) -> str:
         """The form to show of a phrase's first mention, up to the token `last`."""
         tokens, first = self.tokens, self.first.item(phrase)
         end = tokens.text_end.item(self.last.item(phrase) if last is None else last)
-        return name_of(self._texts[tokens.owner.item(first)][tokens.text_start.item(first) : end])
+        return _name_of(self._texts[tokens.owner.item(first)][tokens.text_start.item(first) : end])
+
+    def is_titled(self) -> Bools:
+        """Which phrases are a name with an office, and so a public person however odd the name: 大河内議員."""
+        titled: Bools = (self.people.word[self.first] > 0) & (self.words.cue[self.last] == Cue.OFFICE.value)
+        return titled
 
     def rivals(self) -> Ints:
         """(RIVALRIES, phrases): each one's group by article, by first word and by last word, named by a member."""
@@ -135,8 +139,8 @@ class Features:
         enclosing[run[first[candidates.whole]]] = counts.repeat(counts)[candidates.whole]
         yield np.log1p(np.maximum.reduceat(enclosing[run[first]] * ~candidates.whole, self.firsts))
         phrase = owners(candidates.bounds)
-        for step, edge, cues in (-1, first, Cue.HONORIFIC), (1, last, len(Cue)):
-            cue = beside(tokens, self.words.cue, step)[edge]
+        for beside, cues in (self.words.previous[first], Cue.HONORIFIC), (self.words.following[last], Cue.CALLING):
+            cue = self.words.cue[beside]
             found = np.bincount(cue * len(counts) + phrase, minlength=len(Cue) * len(counts))
             yield from found.reshape(len(Cue), -1)[1:cues] / counts
 
@@ -196,48 +200,29 @@ class Features:
         """Whether the tagger takes it for a name, of which kind, or for a piece of one."""
         first, last, names = self.candidates.first, self.candidates.last, self.names
         yield from (self._sum(names.exact) / self.counts, np.maximum.reduceat(names.exact, self.firsts))
-        for values in self.crossed[first], self.crossed[last + 1], self.covered[first], self.covered[last]:
+        for values in names.crossed[first], names.crossed[last + 1]:
             yield self._sum(values) / self.counts
         for edge in first, last:
-            yield from np.add.reduceat(self.named.take(edge, axis=0), self.firsts).T / self.counts
+            yield from np.add.reduceat(names.kinds.take(edge, axis=0).T.copy(), self.firsts, axis=1) / self.counts
 
     def _people(self) -> Iterator[Column]:
-        """Whether any of its words is, anywhere in the article, a person's name, and what that person is called."""
-        tokens, cue = self.tokens, self.words.cue
-        private = self.named[:, PRIVATE]
-        at = ((self.named[:, PERSON] + private > 0.2) | (tokens.pos == Pos.PERSON.value)).nonzero()[0]
-        run = (~self.words.continues[:-1]).cumsum()
-        run_end = run.searchsorted(run[at], "right") - 1
-        following = beside(tokens, cue, 1)[run_end]
-        signs = [np.bincount(run, cue == wanted.value)[run[at]] > 0 for wanted in (Cue.ACCUSED, Cue.OFFICE)]
-        signs += [following == Cue.HONORIFIC.value, (following == Cue.BRACKET.value)]
-        signs += [beside(tokens, cue, -2)[run.searchsorted(run[at])] == Cue.OFFICE.value]
-        people, person = np.unique(self.bucket[at], return_inverse=True)
-        row = np.zeros(len(tokens.articles) * _BUCKETS, np.int32)
-        row[people] = np.arange(1, len(people) + 1)
-        table = np.zeros((len(people) + 1, len(signs) + 2), np.float32)
-        np.maximum.at(table, person + 1, np.stack([*signs, private[at], self.named[at, PERSON]], axis=1))
-        rows = np.maximum.reduceat(row[self.bucket[self.members]], self.member_starts)
-        yield from table[rows].T
+        """How the article speaks of the person whom it names, if it names one."""
+        signs = self.people.signs.take(self.people.word[self.members], axis=0).T.copy()
+        yield from np.maximum.reduceat(signs, self.member_starts, axis=1)
 
-    def _meaning(self, vectors: WordVectors) -> Iterator[Column]:
-        """The phrase's mean word vector, and how near that is to the article's and the headline's."""
-        tokens, words, owner = self.tokens, self.words, self.candidates.owner
-        weight = (np.maximum(words.rarity - 45, 5) * (tokens.pos >= Pos.VERBAL_NOUN.value) + 1).astype(np.float32)
-
-        def mean(members: Ints, starts: Ints) -> Floats:
-            sums: Floats = np.add.reduceat(
-                vectors.table.take(words.row[members], axis=0) * weight[members, None], starts
-            )
-            return sums / np.sqrt(np.einsum("ij,ij->i", sums, sums) + 1e-6)[:, None]
-
-        phrase = mean(self.members, self.member_starts)
-        for part in tokens.in_title, tokens.pos >= Pos.VERBAL_NOUN.value:
-            chosen = part.copy()
-            chosen[tokens.bounds[owner]] = True  # so that no article's share is empty
-            members = chosen.nonzero()[0]
-            starts = np.diff(tokens.owner[members], prepend=-1).nonzero()[0]
-            whole = mean(members, starts)[tokens.owner[members[starts]].searchsorted(owner)]
+    def _meaning(self, vectors: WordVectors, idf: Floats) -> Iterator[Column]:
+        """The phrase's vector, and how near that is to the headline's and the article's."""
+        words, owner = self.words, self.candidates.owner
+        middle = np.where(self.size > 2, (self.first + self.last) // 2, len(self.tokens))
+        phrase = sum(
+            vectors.table.take(words.row[at], axis=0) * np.maximum(words.rarity[at] - 45, 5).astype(np.float32)[:, None]
+            for at in (self.first, middle, self.last)
+        )
+        phrase = _unit_rows(phrase)
+        opens = np.diff(owner, prepend=-1) > 0
+        for weights in self.in_title, self.counts * idf / self.size:
+            sums = np.add.reduceat(phrase * weights.astype(np.float32)[:, None], opens.nonzero()[0])
+            whole = _unit_rows(sums)[opens.cumsum() - 1]
             yield np.einsum("ij,ij->i", phrase, whole)
         yield from whole[:, :_TOPIC_SIZE].T
         yield from phrase.T
@@ -251,3 +236,8 @@ class Features:
         """The mean over each phrase's words."""
         means: Floats = np.add.reduceat(values, self.member_starts, dtype=np.float32) / self.size
         return means
+
+
+def _unit_rows(table: Floats) -> Floats:
+    scaled: Floats = table / np.sqrt(np.einsum("ij,ij->i", table, table) + 1e-6)[:, None]
+    return scaled

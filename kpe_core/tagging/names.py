@@ -11,7 +11,7 @@ from kpe_core.model.crf import Crf, Tag, places_in_runs
 from kpe_core.model.network import Inputs, ServedNetwork
 from kpe_core.model.vectors import WordVectors
 from kpe_core.tagging.kinds import KINDS
-from kpe_core.tagging.words import Words, beside
+from kpe_core.tagging.words import Words
 from kpe_core.text.candidates import Candidates
 from kpe_core.text.mecab import pos_by_context
 from kpe_core.text.tokens import Script, Tokens
@@ -26,7 +26,7 @@ def class_sizes() -> list[int]:
 
 
 class Passage(NamedTuple):
-    """The tokens that the tagger reads: those of candidates, each told of its neighbours."""
+    """The tokens that the tagger reads: those of candidates and of their runs of nouns, each told of its neighbours."""
 
     read: Ints
     """Which of all the tokens they are."""
@@ -36,22 +36,24 @@ class Passage(NamedTuple):
 
     @classmethod
     def of(cls, tokens: Tokens, words: Words, candidates: Candidates) -> Self:
-        reach = np.zeros(len(tokens) + 1, np.intp)  # how far the mentions that start before a token extend
-        np.maximum.at(reach, candidates.first + 1, candidates.last + 1)
+        reach = np.zeros(len(tokens) + 1, np.intp)  # how far the stretches that start before a token extend
+        edges = (~words.continues).nonzero()[0]
+        starts = edges[edges.searchsorted(candidates.first, "right") - 1]
+        np.maximum.at(reach, starts + 1, edges[edges.searchsorted(candidates.last, "right")])
         np.maximum.accumulate(reach, out=reach)
         read = (reach[1:] > np.arange(len(tokens))).nonzero()[0]
         places = places_in_runs(reach[read] > read)
         start, end = tokens.start[read], tokens.end[read]
 
-        rows = [words.row, *(beside(tokens, words.row, step) for step in (-2, -1, 1, 2))]
-        contexts = [tokens.context, *(beside(tokens, tokens.context, step) for step in (-1, 1))]
-        classes = [values[read] for values in (*contexts, tokens.script)]
+        before, after = words.previous[read], words.following[read]
+        rows = [words.row[at] for at in (read, words.previous[before], before, after, words.following[after])]
+        classes = [words.context[read], words.context[before], words.context[after], tokens.script[read]]
         classes += [words.codes[start] % _CHARACTERS, words.codes[end - 1] % _CHARACTERS]
         numbers = [tokens.in_title[read], places == 0, tokens.adjoins[read], np.log(end - start)]
         numbers += [words.row[read] == 0, words.rarity[read]]
         inputs = Inputs(
             np.stack(numbers, axis=1, dtype=np.float32),
-            np.stack([values[read] for values in rows], axis=1, dtype=np.int32),
+            np.stack(rows, axis=1, dtype=np.int32),
             np.stack(classes, axis=1, dtype=np.int32),
         )
         return cls(read, places, inputs)
@@ -63,11 +65,15 @@ class Names(NamedTuple):
     exact: Floats
     """For each mention of a candidate, the probability that it is one whole name."""
     kinds: Floats
-    """(tokens, KINDS): the kind of the name that a token is in, if it is in one."""
+    """(tokens, KINDS): the probability that a token is in a name of each kind."""
+    crossed: Floats
+    """For each token and one more, the probability that a name runs on into it."""
 
     @classmethod
     def none(cls, tokens: Tokens, candidates: Candidates) -> Self:
-        return cls(np.zeros(len(candidates.first)), np.zeros((len(tokens), len(KINDS)), np.float32))
+        return cls(
+            np.zeros(len(candidates.first)), np.zeros((len(tokens), len(KINDS)), np.float32), np.zeros(len(tokens) + 1)
+        )
 
 
 @dataclass
@@ -85,6 +91,8 @@ class NameTagger:
         )
         first = read.searchsorted(candidates.first)
         last = first + (candidates.last - candidates.first)
-        kinds = np.zeros((len(tokens), len(KINDS)), np.float32)
-        kinds[read] = outputs[:, len(Tag) :]
-        return Names(self.crf.span_probabilities(outputs[:, : len(Tag)], places, first, last), kinds)
+        exact, tags = self.crf.probabilities(outputs[:, : len(Tag)], places, first, last)
+        names = Names.none(tokens, candidates)._replace(exact=exact)
+        names.kinds[read] = outputs[:, len(Tag) :] * (1 - tags[:, [Tag.OUTSIDE]])
+        names.crossed[read] = tags[:, Tag.INSIDE] + tags[:, Tag.END]
+        return names

@@ -1,24 +1,18 @@
-"""People's names: where the name ends and the title begins, and whose names must not be shown."""
+"""People's names: where the name ends and the title begins, and which titles one person could have."""
 
 import re
 from typing import NamedTuple, Self
 
-import numpy as np
-
-from kpe_core.arrays import Bools, Floats
 from kpe_core.tagging.features import Features
-from kpe_core.tagging.kinds import PERSON, PRIVATE
-from kpe_core.tagging.words import OFFICES
+from kpe_core.tagging.words import OFFICES, TITLES
 from kpe_core.text.mecab import Pos
 from kpe_core.text.tokens import Script, Tokens
-
-LIKELY_PRIVATE = 0.2
-"""A probability. It is low because a tag that is missed costs far less than a page about a private person."""
 
 PLAIN_TITLE = "氏"
 _PLAIN_TITLES = "氏|さん|様|容疑者|被告|被告人|受刑者|死刑囚"
 _TITLE = re.compile(
-    f"({_PLAIN_TITLES}|{OFFICES.replace(' ', '|')}|[会部局課院所学校園署団隊員事]長|[官手将]|役員|弁護士|医師|記者|"
+    f"({_PLAIN_TITLES}|{'|'.join([*OFFICES.split(), *TITLES.split()])}|"
+    "[会部局課院所学校園署団隊員事]長|[官手将]|役員|弁護士|医師|記者|"
     "力士|関脇|[初二三四五六七八九]段|[二三四五六七八]冠|竜王|棋聖|夫人|皇太子|王子|王女|女王|議|"
     "オーナー|アナ|アナウンサー|キャスター|gm)$"
 )
@@ -122,8 +116,8 @@ def name_end(tokens: Tokens, first: int, last: int) -> int:
     end = int(tokens.end[first : last + 1].searchsorted(tokens.start[first] + title.start(), "right")) + first - 1
     named = [at for at in range(first, end + 1) if pos[at] == Pos.PERSON.value or script[at] == Script.KATAKANA.value]
     if not named:
-        # ローマ教皇 is all title, but 千葉氏 has a surname that MeCab took for a place.
-        return max(end, first) if title[0] in _PLAIN_TITLES.split("|") else last
+        # 東京都知事 is all title, but 千葉議員 has a surname that MeCab took for a place.
+        return max(end, first) if end == first or title[0] in _PLAIN_TITLES.split("|") else last
     at = named[-1]
     while at < end and len(word := tokens.key(at + 1, at + 1)) == 1 and word not in "前元新現副故総法外農":
         at += 1  # a given name that MeCab does not know
@@ -134,19 +128,3 @@ def _role(title: str) -> str:
     """The form of a title that its synonyms share: 前総理大臣 gives 首相, and 被告 gives 氏."""
     current = _FORMER.sub("", title.strip(" ・"))
     return _SAME_ROLE.get(current, current)
-
-
-def private_phrases(features: Features, private: Floats) -> Bools:
-    """Which phrases hold a private person's name, given the ranker's probability for each.
-
-    Once one spelling is likely, far less is enough for any other phrase with a word of that name.
-    """
-    likely: Bools = private > LIKELY_PRIVATE
-    if not likely.any():
-        return likely
-    members, named = features.members, features.named
-    personal = named[members, PERSON] + named[members, PRIVATE] > 0.2
-    personal |= features.tokens.pos[members] == Pos.PERSON.value
-    words = features.tokens.owner[members].astype(np.int64) << 32 | features.tokens.word[members]
-    shared = personal & np.isin(words, words[personal & likely.repeat(features.size)])
-    return likely | (np.logical_or.reduceat(shared, features.member_starts) & (private > LIKELY_PRIVATE / 10))

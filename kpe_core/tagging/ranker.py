@@ -4,13 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from kpe_core.arrays import Floats, Ints
 from kpe_core.model.aliases import Aliases
 from kpe_core.model.lexicon import Lexicon
 from kpe_core.model.network import ServedNetwork
 from kpe_core.model.vectors import WordVectors
 from kpe_core.tagging.features import Features
+from kpe_core.tagging.kinds import KINDS, PERSON
 from kpe_core.tagging.names import Names, NameTagger
+from kpe_core.tagging.sieve import Sieve
 from kpe_core.tagging.words import Words
 from kpe_core.text.candidates import Candidates
 from kpe_core.text.tokens import Tokens
@@ -53,6 +57,7 @@ class TagModel:
 
     vectors: WordVectors
     lexicon: Lexicon
+    sieve: Sieve
     names: NameTagger
     ranker: ServedNetwork
     aliases: Aliases
@@ -67,4 +72,6 @@ class TagModel:
 
     def scores(self, features: Features) -> Scores:
         inputs = features.inputs(self.lexicon, self.vectors)._asdict()
-        return Scores.of(self.ranker(inputs | {"rivals": features.rivals(), "vectors": self.vectors.table}))
+        scores = Scores.of(self.ranker(inputs | {"rivals": features.rivals(), "vectors": self.vectors.table}))
+        scores.kinds[features.is_titled()] = np.eye(len(KINDS))[PERSON]
+        return scores

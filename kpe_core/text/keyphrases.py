@@ -1,6 +1,8 @@
 """From scored candidates to the keyphrases that users see."""
 
+import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import Self
 
@@ -14,13 +16,27 @@ from kpe_core.text.house_words import PhraseList
 from kpe_core.text.normalise import key_of
 from kpe_core.text.tokens import Tokens
 
+_key_of = lru_cache(1 << 15)(key_of)  # each revision of a story asks for the same ones again
+_TWO_LETTERS = re.compile("[a-zß-öø-ɏα-ωа-џḁ-ỿ]{2}")
+
 
 def nested(key: str, others: Iterable[str]) -> bool:
-    """Whether a key contains, or is part of, any of the others."""
+    """Whether a key contains, or is part of, any of the others. Spaced words count whole: art is not in party."""
     for other in others:  # noqa: SIM110 (a generator doubles the cost of this hot loop)
-        if key in other or other in key:
+        if (key in other and _holds(other, key)) or (other in key and _holds(key, other)):
             return True
     return False
+
+
+def _holds(whole: str, part: str) -> bool:
+    at = whole.find(part)
+    while at >= 0 and (_inside_word(whole, at) or _inside_word(whole, at + len(part))):
+        at = whole.find(part, at + 1)
+    return at >= 0
+
+
+def _inside_word(text: str, at: int) -> bool:
+    return at > 0 and bool(_TWO_LETTERS.match(text, at - 1))
 
 
 class Mentions:
@@ -62,7 +78,7 @@ class Mentions:
                     break
             else:
                 continue
-            key = key_of(text[starts[own.start] : ends[own.start]])
+            key = _key_of(text[starts[own.start] : ends[own.start]])
             if nested(key, chosen) or blocked.occurs_in(key):
                 continue
             yield phrase, key

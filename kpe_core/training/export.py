@@ -3,6 +3,8 @@
 It is written node by node because torch would export each half of a GRU layer, and the padding, separately.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 import torch
 from onnx import NodeProto, TensorProto, helper, numpy_helper
@@ -64,7 +66,7 @@ class Graph:
         )
         return self.op("Flatten", states)  # from (tokens, directions, 1, hidden)
 
-    def serialise(self, name: str, inputs: dict[str, tuple[int, int]], output: str) -> bytes:
+    def serialise(self, name: str, inputs: Mapping[str, tuple[int, int]], output: str) -> bytes:
         """`inputs` gives the type and rank of each. The output is a table of floats."""
         given = [helper.make_tensor_value_info(name, kind, [None] * rank) for name, (kind, rank) in inputs.items()]
         result = helper.make_tensor_value_info(output, TensorProto.FLOAT, [None, None])

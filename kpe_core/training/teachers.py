@@ -27,6 +27,7 @@ CONSENSUS_PHRASES = 5
 PAPER_PHRASES = 10
 LINKED_AT_ONCE = 10_000
 """Articles. The corpus is in order of time, so few stories are cut in two."""
+_LEAST_STRETCHES = 8
 TEACHERS_LINKING = LinkSettings(join_similarity=0.065)
 """Looser than what is published: a kindred event also shows which phrases carry over, and lessons are scarce."""
 LONE_WEIGHT = 0.01
@@ -44,9 +45,15 @@ class Lesson(NamedTuple):
     """How often it should be drawn."""
 
 
-def story_consensus(corpus: Spool[Article], model: Model) -> Iterator[list[Lesson]]:
-    """Let the pipeline, without a tagger, find the stories. Each article is taught what its story shares."""
-    for block in np.array_split(np.arange(len(corpus)), -(-len(corpus) // LINKED_AT_ONCE)):
+def story_consensus(corpus: Spool[Article], model: Model, most: int | None = None) -> Iterator[list[Lesson]]:
+    """Let the pipeline find the stories. Each article is taught what its story shares.
+
+    Of a corpus with more than `most` articles, only that many are read, in stretches spread evenly over it.
+    """
+    most = min(most or len(corpus), len(corpus))
+    blocks = max(-(-most // LINKED_AT_ONCE), _LEAST_STRETCHES if most < len(corpus) else 1)
+    for stretch in np.array_split(np.arange(len(corpus)), blocks):
+        block = stretch[: -(-most // blocks)]
         stories = defaultdict(list)
         for id_, linked in link(
             map(corpus.__getitem__, block.tolist()), model=model, settings=TEACHERS_LINKING

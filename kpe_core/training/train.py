@@ -86,7 +86,8 @@ def train(
         model = trainer.with_aliases(model, labelled)
 
         torch.manual_seed(recipe.seed)
-        stories = (plain_nfidf if recipe.paper else story_consensus)(corpus, model)
+        enough = recipe.steps and max(recipe.steps, LEAST_STEPS) * BATCH // PASSES
+        stories = plain_nfidf(corpus, model) if recipe.paper else story_consensus(corpus, model, enough)
         featuriser, examples = Featuriser(words, words_only=recipe.paper), Spool(Example, scratch())
         weights, aside = _gather(stories, len(corpus), featuriser, examples, progress)
         steps = recipe.steps or max(LEAST_STEPS, PASSES * len(examples) // BATCH)

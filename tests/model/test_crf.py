@@ -69,7 +69,10 @@ def test_likelihood_viterbi_and_span_probabilities_match_enumeration(runs, seed)
         sum(np.exp(score) for path, score in paths.items() if re.fullmatch("S|BI*E", path[start : end + 1]))
         for start, end in zip(first, last, strict=True)
     ]
-    assert Crf(transitions).span_probabilities(emissions, places, first, last) == pytest.approx(expected)
+    spans, tags = Crf(transitions).probabilities(emissions, places, first, last)
+    assert spans == pytest.approx(expected)
+    for (token, tag), found in np.ndenumerate(tags):
+        assert found == pytest.approx(sum(np.exp(score) for path, score in paths.items() if path[token] == TAGS[tag]))
 
 
 @pytest.mark.parametrize("favoured", "BIE")

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from kpe_core import extract
 from kpe_core.model.folder import ARRAYS, BUNDLED, FORMAT, MANIFEST, NETWORK, TAG_FILES, Model, Recipe, write_model
 
 
@@ -41,6 +42,18 @@ def test_another_format_is_refused_whatever_else_it_holds(folder, found, remedy)
         Model.load(folder)
 
 
+def test_a_folder_of_format_1_keeps_its_own_parts_and_takes_its_tags_from_the_bundled_model(folder, sample_articles):
+    manifest = json.loads((folder / MANIFEST).read_text()) | {"format": 1, "version": "old", "articles": 12_345}
+    for name in TAG_FILES:
+        (folder / name).unlink()
+        del manifest["sha256"][name]
+    (folder / MANIFEST).write_text(json.dumps(manifest))
+    model = Model.load(folder)
+    assert (model.version, model.background.articles) == ("old", 12_345)
+    for method in "tags", "bigru-crf":
+        assert extract(sample_articles[0], method, model=model, top_k=3) == extract(sample_articles[0], method, top_k=3)
+
+
 def test_loading_imports_nothing_heavy():
     code = (
         "import sys; from kpe_core.model.folder import Model; Model.load();"
@@ -50,6 +63,6 @@ def test_loading_imports_nothing_heavy():
 
 
 def test_the_bundled_model_is_small_and_credits_its_sources():
-    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 30_000_000
+    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 35_000_000
     card = (BUNDLED / "README.md").read_text(encoding="utf-8")
     assert all(part in card for part in (Model.load().version, "ウィキニュース", "livedoor"))

@@ -89,13 +89,13 @@ class Phrases:
         state, window, blocked = self._state, self._window, self._orders.blocked
         members = story.members if story else ()
         sampled = sample(members, lambda member: window.is_original(member.id))
-        if (size := len(sampled) + len(drafts)) < 2 or not self._settings.use_nfidf:
+        if len(sampled) + len(drafts) < 2 or not self._settings.use_nfidf:
             return lambda document, _, most: choose(document, None, blocked, most)
         shown = shown_ids(state.rows(RECORDS, sampled))
         consensus = Consensus([*state.rows(DOCUMENTS, sampled), *drafts], shown, len(members), window.frequencies)
 
         def with_evidence(document: Document, picks: Sequence[Pick], most: int) -> list[Choice]:
-            evidence = Evidence(consensus.scores(document), 1 - 1 / size, [pick.id for pick in picks if pick.tag_id])
+            evidence = Evidence(consensus.scores(document), [pick.id for pick in picks if pick.tag_id])
             return choose(document, evidence, blocked, most)
 
         return with_evidence

@@ -8,7 +8,7 @@ import numpy as np
 
 from kpe_core.analysis import Document
 from kpe_core.model.aliases import Aliases, Remembered, number, sketch
-from kpe_core.tagging.definitions import is_acronym
+from kpe_core.tagging.definitions import is_acronym, is_within
 from kpe_core.text.normalise import key_of, name_of
 from kpe_core.training.tags.labels import TagLabels
 
@@ -28,30 +28,38 @@ def defined_pairs(documents: Iterable[Document]) -> Counter[Pair]:
         for identity in {option.identity for option in document.options}:
             full = identity.keys[0]
             acronyms = [key_of(spelling) for spelling in identity.spellings if is_acronym(spelling)]
-            contractions = [key for key in identity.keys[1:] if key not in identity.hints and len(key) > 2]
+            contractions = [key for key in identity.keys[1:] if len(key) > 2 and is_within(key, full)]
             pairs.update((short, full) for short in {*acronyms, *contractions} if short not in full)
     return pairs
 
 
 def listed_pairs(labelled: Iterable[TagLabels]) -> Counter[Pair]:
-    """Spellings that editors keep giving as one tag, and hardly ever as two: 米 and アメリカ."""
+    """Spellings that editors keep giving as one tag, and hardly ever as two: 日銀 and 日本銀行."""
     together: Counter[Pair] = Counter()
     apart: Counter[Pair] = Counter()
+    uses: Counter[str] = Counter()
     for labels in labelled:
         tags = [set(map(key_of, spellings)) for spellings in labels.tags]
+        uses.update(key for tag in tags for key in tag)
         apart.update(_ordered(one, other) for these, those in combinations(tags, 2) for one in these for other in those)
         for spellings in labels.tags:
             together.update(_synonyms(spellings, labels.kinds.get(spellings[0])))
-    return Counter({pair: count for pair, count in together.items() if count >= max(LEAST_LISTINGS, 4 * apart[pair])})
+    # 横浜 stands for 横浜高校 in a few articles, and for the city in most.
+    least = {pair: max(LEAST_LISTINGS, 4 * apart[pair], uses[pair[0]] / 5) for pair in together}
+    return Counter({pair: count for pair, count in together.items() if count >= least[pair]})
 
 
 def _synonyms(spellings: tuple[str, ...], kind: str | None) -> Iterator[Pair]:
-    """People are left to their names and titles. A concept inside another, as 半導体 is in 先端半導体, is wider."""
+    """Acronyms and contractions. People are left to their titles, and 半導体 is wider than 先端半導体."""
     if kind not in (None, "person"):
         acronyms = {key_of(spelling) for spelling in spellings if is_acronym(name_of(spelling))}
         for one, other in combinations(set(map(key_of, spellings)), 2):
             short, full = _ordered(one, other)
-            if full not in acronyms and (short not in full or (kind == "organisation" and full.startswith(short))):
+            if short in full:
+                is_alias = kind == "organisation" and full.startswith(short)
+            else:
+                is_alias = short in acronyms or is_within(short, full)
+            if is_alias and full not in acronyms:
                 yield short, full
 
 

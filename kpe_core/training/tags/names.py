@@ -81,5 +81,5 @@ def fit_names(
 
 def _batches(lengths: torch.Tensor) -> list[torch.Tensor]:
     """Pieces of like length go together, since a batch takes as many steps as its longest."""
-    batches = (lengths + 8 * torch.rand(len(lengths))).argsort().split(BATCH)
+    batches = torch.split((lengths + 8 * torch.rand(len(lengths))).argsort(), BATCH)
     return [batches[place] for place in torch.randperm(len(batches)).tolist()]

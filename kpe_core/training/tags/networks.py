@@ -18,6 +18,9 @@ from kpe_core.training.export import Graph
 from kpe_core.training.network import BiGru
 
 WORD_SIZE, CLASS_SIZE = 8, 6
+_PRIVACY_SIZE = 24
+DROPOUT = 0.25
+"""Of whole words too, since most of tomorrow's names will be unknown."""
 _INPUTS = {
     "numbers": (TensorProto.FLOAT, 2),
     "words": (TensorProto.INT32, 2),
@@ -45,26 +48,32 @@ class InputLayer(nn.Module):
         for table in self.words, self.classes:
             nn.init.zeros_(table.weight)  # what the labels never show then says nothing
         self.mix = nn.Linear(numbers + width + words * WORD_SIZE + len(classes) * CLASS_SIZE, size)
-        self.word_dropout, self.dropout = 0.15, nn.Dropout(0.1)
+        self.dropout = nn.Dropout(DROPOUT)
 
     def standardise(self, numbers: Tensor) -> None:
         self.mean, self.scale = numbers.mean(0), 1 / (numbers.std(0, correction=0) + 0.05)
 
+    def scaled(self, numbers: Tensor) -> Tensor:
+        return (numbers - self.mean) * self.scale
+
+    def export_scaled(self, graph: Graph) -> str:
+        return graph.op("Mul", graph.op("Sub", "numbers", self.mean), self.scale)
+
     def forward(self, inputs: Inputs) -> Tensor:
         numbers, words, classes = map(torch.from_numpy, inputs)
         if self.training:
-            words = words * (torch.rand(words.shape) >= self.word_dropout)
+            words = words * (torch.rand(words.shape) >= DROPOUT)
         vectors = nn.functional.embedding(words, self.vectors)
         brief = self.brief(vectors) + self.words(words)
         lexical = torch.cat([vectors[:, 0], brief.flatten(1), self.classes(classes + self.offsets).flatten(1)], 1)
-        mixed: Tensor = self.mix(torch.cat([(numbers - self.mean) * self.scale, self.dropout(lexical)], 1)).relu()
+        mixed: Tensor = self.mix(torch.cat([self.scaled(numbers), self.dropout(lexical)], 1)).relu()
         return mixed
 
     def export(self, graph: Graph) -> str:
         op = graph.op
         brief = op("Gather", self.brief(self.vectors) + self.words.weight, "words")
         parts = [
-            op("Mul", op("Sub", "numbers", self.mean), self.scale),
+            self.export_scaled(graph),
             op("Flatten", op("Gather", "vectors", op("Gather", "words", torch.tensor([0]), axis=1))),
             op("Flatten", brief),
             op("Flatten", op("Gather", self.classes.weight, op("Add", "classes", self.offsets))),
@@ -99,7 +108,10 @@ class NameNetwork(nn.Module):
 
 
 class RankerNetwork(nn.Module):
-    """Two dense layers. Between them, each phrase is compared with the strongest of its rivals."""
+    """Two dense layers. Between them, each phrase is compared with the strongest of its rivals.
+
+    Who is private is judged by two layers of their own, which a newsroom's taste in tags then cannot move.
+    """
 
     def __init__(
         self, vectors: WordVectors, numbers: int, size: int = 128, hidden: int = 64, contest: int = 16
@@ -108,9 +120,14 @@ class RankerNetwork(nn.Module):
         self.inputs = InputLayer(vectors, numbers, features.WORDS, features.class_sizes(), size)
         self.strength = nn.Linear(size, contest)
         self.hidden = nn.Linear(size + features.RIVALRIES * contest, hidden)
-        self.chances, self.kinds = nn.Linear(hidden, CHANCES), nn.Linear(hidden, len(KINDS))
+        self.chances, self.kinds = nn.Linear(hidden, CHANCES - 1), nn.Linear(hidden, len(KINDS))
+        self.signs, self.private = nn.Linear(numbers, _PRIVACY_SIZE), nn.Linear(_PRIVACY_SIZE, 1)
         nn.init.constant_(self.chances.bias, -3)  # few phrases are tags
-        self.dropout = nn.Dropout(0.2)
+        self.dropout = nn.Dropout(0.35)
+
+    def freeze_privacy(self) -> None:
+        for layer in self.signs, self.private:
+            layer.requires_grad_(False)
 
     def forward(self, inputs: Inputs, rivals: Tensor) -> tuple[Tensor, Tensor]:
         """Logits (phrases, CHANCES) and (phrases, KINDS). See `Features.rivals`."""
@@ -120,7 +137,8 @@ class RankerNetwork(nn.Module):
             torch.zeros_like(own).scatter_reduce(0, row[:, None].expand_as(own), own, "amax")[row] for row in rivals
         )
         hidden = self.hidden(torch.cat([phrases, *(strongest - own for strongest in best)], 1)).relu()
-        return self.chances(hidden), self.kinds(hidden)
+        signs = self.dropout(self.signs(self.inputs.scaled(torch.from_numpy(inputs.numbers))).relu())
+        return torch.cat([self.chances(hidden), self.private(signs)], 1), self.kinds(hidden)
 
     def to_onnx(self) -> bytes:
         graph = Graph()
@@ -132,5 +150,7 @@ class RankerNetwork(nn.Module):
             gaps.append(op("Sub", op("GatherND", best, row), own))
         hidden = op("Relu", graph.linear(self.hidden, op("Concat", phrases, *gaps, axis=1)))
         chances, kinds = graph.linear(self.chances, hidden), graph.linear(self.kinds, hidden)
+        signs = op("Relu", graph.linear(self.signs, self.inputs.export_scaled(graph)))
+        chances = op("Concat", chances, graph.linear(self.private, signs), axis=1)
         output = op("Concat", op("Sigmoid", chances), op("Softmax", kinds), axis=1)
         return graph.serialise("ranker", _INPUTS | {"rivals": (TensorProto.INT64, 2)}, output)

@@ -19,6 +19,7 @@ from kpe_core.training.tags.networks import RankerNetwork
 
 BATCH = 16
 UNKNOWN = -1
+_WEIGHTS = torch.tensor([1, 1, 1, 3])  # private people are few, and matter most
 
 
 class RankerExample(NamedTuple):
@@ -77,7 +78,7 @@ def _holds_private_name(features: Features, labels: TagLabels) -> Floats:
 def fit_ranker(
     network: RankerNetwork, examples: Sequence[RankerExample], epochs: int, rate: float, progress: bool
 ) -> ServedNetwork:
-    batches = [batch for _ in range(epochs) for batch in torch.randperm(len(examples)).split(BATCH)]
+    batches = [batch for _ in range(epochs) for batch in torch.split(torch.randperm(len(examples)), BATCH)]
     optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, len(batches))
     network.train()
@@ -86,7 +87,7 @@ def fit_ranker(
         rivals, chances, kinds = map(torch.from_numpy, arrays)
         chance_logits, kind_logits = network(inputs, rivals)
         known = (chances != UNKNOWN).float()
-        loss = binary_cross_entropy_with_logits(chance_logits, chances * known, known, reduction="sum")
+        loss = binary_cross_entropy_with_logits(chance_logits, chances * known, known * _WEIGHTS, reduction="sum")
         loss -= (kind_logits.log_softmax(1) * kinds).sum() / 2
         optimiser.zero_grad()
         (loss / BATCH).backward()  # type: ignore[no-untyped-call]

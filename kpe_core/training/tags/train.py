@@ -1,4 +1,4 @@
-"""The stages of fitting tags, in order: lexicon, name tagger, ranker, aliases."""
+"""The stages of fitting tags, in order: lexicon, sieve, name tagger, ranker, aliases."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -19,6 +19,7 @@ from kpe_core.tagging.candidates import find_tag_candidates
 from kpe_core.tagging.features import Features
 from kpe_core.tagging.names import Names, NameTagger, Passage
 from kpe_core.tagging.ranker import TagModel
+from kpe_core.tagging.sieve import MOST_MENTIONS, Sieve, survivors
 from kpe_core.tagging.words import Words
 from kpe_core.text.tokens import tokenise
 from kpe_core.training.spool import Spool
@@ -28,6 +29,7 @@ from kpe_core.training.tags.labels import TrainingArticle
 from kpe_core.training.tags.names import NameExample, fit_names, name_examples
 from kpe_core.training.tags.networks import NameNetwork, RankerNetwork
 from kpe_core.training.tags.ranker import RankerExample, fit_ranker
+from kpe_core.training.tags.sieve import fit_sieve
 
 MOST_LABELLED = 10_000
 """The latest articles with labels, which are held in memory. The lexicon counts them all."""
@@ -38,12 +40,16 @@ WITHOUT_TAGGER_EVERY = 10
 """One article in so many is also shown with no names found, so that the ranker can do without them."""
 
 
+type Week = tuple[list[int], Lexicon]
+"""The places of the articles to learn from, and the counts of all the week's articles."""
+
+
 class Pace(NamedTuple):
     epochs: int
     rate: float
 
 
-NAMES_AFRESH, NAMES_FURTHER = Pace(8, 1e-2), Pace(4, 2e-3)
+NAMES_AFRESH, NAMES_FURTHER = Pace(6, 1.2e-2), Pace(4, 2e-3)
 RANKER_AFRESH, RANKER_FURTHER, RANKER_UNLABELLED = Pace(8, 4e-3), Pace(6, 2e-3), Pace(1, 2e-4)
 
 
@@ -66,14 +72,18 @@ class TagTrainer:
         places = labelled or np.unique(np.linspace(0, len(corpus) - 1, UNLABELLED, dtype=int)).tolist()
         tagger, unbiased = self._fit_taggers([*map(corpus.__getitem__, places), *extra], lexicon)
 
-        lessons = chain(_with_lexicons(corpus, places, lexicon), ((item, lexicon) for item in extra))
-        examples = list(self._ranker_examples(lessons, unbiased))
+        weeks = list(_weeks(corpus, places))
+        sieve = self.base.sieve if self.base else fit_sieve(_with_lexicons(corpus, weeks, lexicon))
+        lessons = chain(_with_lexicons(corpus, weeks, lexicon), ((item, lexicon) for item in extra))
+        examples = list(self._ranker_examples(lessons, sieve, unbiased))
         network = RankerNetwork(self.vectors, examples[0].inputs.numbers.shape[1])
         self._prepare("ranker", network, (example.inputs.numbers for example in examples))
+        if not any("private" in corpus[place].labels.kinds.values() for place in labelled):
+            network.freeze_privacy()
         pace = (RANKER_FURTHER if labelled else RANKER_UNLABELLED) if self.base else RANKER_AFRESH
         ranker = fit_ranker(network, examples, *pace, self.progress)
         self._keep("ranker", network)
-        return TagModel(self.vectors, lexicon, tagger, ranker, NO_ALIASES, self.weights)
+        return TagModel(self.vectors, lexicon, sieve, tagger, ranker, NO_ALIASES, self.weights)
 
     def with_aliases(self, model: Model, corpus: Spool[TrainingArticle]) -> Model:
         reading = tqdm(corpus, "Aliases", unit="article", disable=not self.progress)
@@ -102,11 +112,13 @@ class TagTrainer:
         return taggers[-1], taggers[:-1]
 
     def _ranker_examples(
-        self, lessons: Iterable[tuple[TrainingArticle, Lexicon]], taggers: Sequence[NameTagger]
+        self, lessons: Iterable[tuple[TrainingArticle, Lexicon]], sieve: Sieve, taggers: Sequence[NameTagger]
     ) -> Iterator[RankerExample]:
         for number, (item, lexicon) in enumerate(lessons):
             candidates = find_tag_candidates(tokens := tokenise(item.article), lexicon)
             if len(candidates):
+                chances = sieve.chances(tokens, candidates, lexicon.lookup(candidates.ids))
+                candidates = candidates.subset(survivors(candidates, chances), MOST_MENTIONS)
                 words = Words.of(tokens, self.vectors)
                 readings = [taggers[number % FOLDS](tokens, words, candidates, self.vectors)]
                 if item.labels.key and number % WITHOUT_TAGGER_EVERY == 0:
@@ -127,13 +139,19 @@ class TagTrainer:
         self.weights |= {f"{name}.{key}": value.half().numpy() for key, value in network.state_dict().items()}
 
 
-def _with_lexicons(
-    corpus: Spool[TrainingArticle], places: Sequence[int], lexicon: Lexicon
-) -> Iterator[tuple[TrainingArticle, Lexicon]]:
-    """The articles at these places, in order, each with the lexicon as it would be without its week."""
+def _weeks(corpus: Spool[TrainingArticle], places: Sequence[int]) -> Iterator[Week]:
+    """The weeks that these places lie in."""
     wanted = set(places)
     for _, members in groupby(range(len(corpus)), lambda place: corpus[place].article.time.isocalendar()[:2]):
         week = list(members)
         if chosen := [place for place in week if place in wanted]:
-            others = without(lexicon, count_phrases(map(corpus.__getitem__, week)))
-            yield from ((corpus[place], others) for place in chosen)
+            yield chosen, count_phrases(map(corpus.__getitem__, week))
+
+
+def _with_lexicons(
+    corpus: Spool[TrainingArticle], weeks: Iterable[Week], lexicon: Lexicon
+) -> Iterator[tuple[TrainingArticle, Lexicon]]:
+    """Each chosen article, with the lexicon as it would be without its week."""
+    for chosen, own in weeks:
+        others = without(lexicon, own)
+        yield from ((corpus[place], others) for place in chosen)
