@@ -10,10 +10,13 @@ import numpy as np
 from benchmarks.synthetic import Feed
 from kpe_core.analysis import Analyser
 from kpe_core.linking.linker import Linker
+from kpe_core.linking.scoring.pairs import COLUMNS, compare
 from kpe_core.linking.settings import LinkSettings
 from kpe_core.model.folder import Model
 from kpe_core.pipeline import Pipeline
 from kpe_core.reading.messages import parse_record
+
+LEAST_COSINE = 0.15
 
 
 def _article(sent):
@@ -21,19 +24,21 @@ def _article(sent):
 
 
 def recall(store, arrivals):
-    """Of an arrival's ten closest articles by exact search, if close enough to list, the share that search finds."""
-    model, settings = Model.load(), LinkSettings()
-    analyse, linker = Analyser(model), Linker(model, store, settings)
-    everything = list(linker.window.originals.values())
+    """Of an arrival's ten closest articles by exact search, if they share much, the share that search finds."""
+    model = Model.load()
+    analyse, linker = Analyser(model), Linker(model, store, LinkSettings())
+    index = linker.window.index
+    everything = list(index.entries.values())
     blocks = [everything[start : start + 5000] for start in range(0, len(everything), 5000)]
     wanted = found = 0
     for sent in arrivals:
-        entry = linker.window.weigh(analyse(_article(sent)), time.time())
-        exact = np.concatenate([linker.search.similarities(entry, block) for block in blocks])
-        closest = [everything[place] for place in exact.argsort()[-10:] if exact[place] >= settings.list_similarity]
-        neighbours = linker.search.neighbours(entry)
-        wanted += len(closest)
-        found += sum(other in neighbours for other in closest)
+        document = analyse(_article(sent))
+        entry = linker.proposer.propose(document, document.article.time.timestamp(), linker.window.arrivals + 1).entry
+        if entry.features.terms:
+            exact = np.concatenate([compare(entry, block)[:, COLUMNS["likeness"].start] ** 2 for block in blocks])
+            closest = {everything[place] for place in exact.argsort()[-10:] if exact[place] >= LEAST_COSINE}
+            wanted += len(closest)
+            found += len(closest.intersection(index.candidates(entry, use_annoy=True)))
     linker.close()
     return {"recall": found / wanted if wanted else None, "neighbours": wanted}
 

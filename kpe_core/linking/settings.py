@@ -14,9 +14,9 @@ class LinkSettings:
     """If set, the records of a story are deleted once its latest article is this much older than the feed's news."""
 
     join_similarity: float = 0.1
-    """How close an article must be to a story to join it."""
+    """How sure a join to a story must be. The default keeps the model's own bar; higher is stricter, up to 1."""
     list_similarity: float = 0.04
-    """How close an article of another story must be to be listed as related."""
+    """The same for listing an article of another story as related."""
 
     use_tagger: bool = True
     use_nfidf: bool = True

@@ -1,6 +1,7 @@
 """The part of a model that links articles: term counts, an encoder and two small networks, in one file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 from zlib import crc32
@@ -10,7 +11,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 
-from kpe_core.arrays import Floats, Ids, Ints, unit
+from kpe_core.arrays import Floats, Ids, Ints
 from kpe_core.model.vocabulary import rows_of
 
 FILE = "stories.safetensors"
@@ -32,12 +33,14 @@ class Network:
 
     def __call__(self, inputs: Floats) -> Floats:
         """From (rows, inputs) to (rows, outputs)."""
-        logits = np.maximum(inputs @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias
+        hidden = inputs @ self.hidden
+        hidden += self.hidden_bias
+        logits = np.maximum(hidden, 0, out=hidden) @ self.output + self.output_bias
         chances: Floats = 0.5 + 0.5 * np.tanh(0.5 * logits)  # the logistic function, which cannot overflow this way
         return chances
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class TermEncoder:
     """An article's terms in, a short vector out. Articles on one subject lie close, even in other words."""
 
@@ -47,19 +50,24 @@ class TermEncoder:
     scales: Floats
     """Of each row."""
 
+    @cached_property
+    def version(self) -> int:
+        return crc32(self.scales.tobytes())
+
     @property
     def size(self) -> int:
         return int(self.table.shape[1])
 
-    def __call__(self, terms: NDArray[Any]) -> Floats:
-        """A unit vector for an array of `facts.TERM`; zero if no term is known."""
-        rows = rows_of(terms["id"], self.vocabulary)
-        return unit((emphasis(terms) * self.scales.take(rows)) @ self.table.take(rows, axis=0).astype(np.float32))
+    def __call__(self, ids: Ids, weights: Floats) -> Floats:
+        """A unit vector from terms and their `emphasis`; zero if no term is known."""
+        rows = rows_of(ids, self.vocabulary)
+        vector: Floats = (weights * self.scales.take(rows)) @ self.table.take(rows, axis=0).astype(np.float32)
+        return vector / (float(vector @ vector) ** 0.5 or 1.0)
 
 
-def emphasis(terms: NDArray[Any]) -> Floats:
+def emphasis(zones: Ints, counts: Ints) -> Floats:
     """How much an article makes of each of its terms, by where it first says it and how often."""
-    weights: Floats = _EMPHASIS[terms["zone"], terms["count"]]
+    weights: Floats = _EMPHASIS[zones, counts]
     return weights
 
 
@@ -77,16 +85,20 @@ class TermCounts:
 class Bars(NamedTuple):
     """The chances at which the linker acts. A pull is a mean chance with a group's closest members."""
 
-    join: float = 0.4
+    join: float = 0.43
     """That an article belongs to a story."""
     merge: float = 0.34
     """The pull of one story on another's members."""
     move: float = 0.1
     """By how much a story must pull harder than an article's own to take it."""
-    join_theme: float = 0.4
-    merge_themes: float = 0.3
-    listed: float = 0.7
-    """That an article of another story is on the same subject."""
+    join_theme: float = 0.37
+    merge_themes: float = 0.27
+    listed: float = 0.555
+    """The relevance of an article in another story: a blend of the chances of one subject and one event."""
+    listed_when_quiet: float = 0.28
+    """The same in a feed of a few articles a day. It has few look-alikes, and its editors link more loosely."""
+    same_case: float = 0.3
+    """That two cases in different stories are one. Below it, they are listed only if they share a name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,16 +124,16 @@ class StoryModel:
                 raise ValueError(f"{path} has format {found}, and this kpe reads format {FORMAT}: {remedy}")
             if arrays.pop("checksum").item() != _checksum(arrays):
                 raise ValueError(f"{path} is damaged: it does not match its checksum")
-            pairs, stories = (
-                Network(*(arrays[f"{name}.{part}"] for part in Network.__slots__)) for name in ("pairs", "stories")
-            )
+
+            def part(name: str, kind: Any) -> list[Any]:
+                return [arrays[f"{name}.{field.name}"] for field in fields(kind)]
+
+            articles, *counts = part("counts", TermCounts)
             return cls(
-                TermCounts(
-                    arrays["counts.articles"].item(), *(arrays[f"counts.{part}"] for part in TermCounts.__slots__[1:])
-                ),
-                TermEncoder(arrays["encoder.vocabulary"], arrays["encoder.table"], arrays["encoder.scales"]),
-                pairs,
-                stories,
+                TermCounts(articles.item(), *counts),
+                TermEncoder(*part("encoder", TermEncoder)),
+                Network(*part("pairs", Network)),
+                Network(*part("stories", Network)),
                 Bars(*arrays["bars"].tolist()),
             )
         except (OSError, SafetensorError, KeyError) as error:
@@ -131,7 +143,7 @@ class StoryModel:
         arrays = {"format": np.array([FORMAT]), "bars": np.array(self.bars)}
         for name in "counts", "encoder", "pairs", "stories":
             part = getattr(self, name)
-            arrays |= {f"{name}.{field}": np.ascontiguousarray(getattr(part, field)) for field in part.__slots__}
+            arrays |= {f"{name}.{each.name}": np.ascontiguousarray(getattr(part, each.name)) for each in fields(part)}
         (folder / FILE).write_bytes(safetensors.numpy.save(arrays | {"checksum": np.array([_checksum(arrays)])}))
 
 

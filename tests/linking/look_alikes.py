@@ -1,8 +1,9 @@
 """Separate cases that are reported in the same words, with their later stages. Every person and case is fiction."""
 
 from datetime import timedelta
-from itertools import cycle
+from itertools import cycle, permutations
 from random import Random
+from statistics import fmean
 
 FAMILY_NAMES = ["樋渡", "鷹野", "久我山", "霧島", "小鳥遊", "佐藤", "鈴木", "高橋", "田中", "千葉", "森", "宮崎"]
 GIVEN_NAMES = ["宗介", "蒼空", "誠一郎", "冬彦", "玲", "健", "翔太", "ひかり", "真帆", "大輔", "陽菜", "一馬"]
@@ -109,7 +110,7 @@ def look_alikes(start, each=12, seed=0):
     names = iter(random.sample([(family, given) for family in FAMILY_NAMES for given in GIVEN_NAMES], 5 * each))
     for kind, stages in STAGES.items():
         people = [next(names) for _ in range(each)]
-        towns = [town for town, _ in zip(cycle(random.sample(TOWNS, len(TOWNS))), people)]
+        towns = [town for town, _ in zip(cycle(random.sample(TOWNS, len(TOWNS))), people, strict=False)]
         people[-1], towns[-2] = people[0], towns[1]
         ages = random.sample(range(60 if kind == "obituary" else 20, 99, 3), each)
         for number, ((family, given), (region, town), age) in enumerate(zip(people, towns, ages, strict=True)):
@@ -126,3 +127,19 @@ def look_alikes(start, each=12, seed=0):
 def case_of(article_id):
     """None for any other article."""
     return article_id.rpartition(" ")[0] if article_id.partition(" ")[0] in STAGES else None
+
+
+def strangers_and_strays(linked):
+    """The pairs of different cases that share a story or a list, and the share of later stages that miss their own."""
+    ours = [article_id for article_id in linked if case_of(article_id)]
+    strangers = [
+        (first, second)
+        for first, second in permutations(ours, 2)
+        if case_of(first) != case_of(second)
+        and (
+            linked[first].story_id == linked[second].story_id
+            or any(item.article_id == second for item in linked[first].related)
+        )
+    ]
+    later = [article_id for article_id in ours if not article_id.endswith(" 0")]
+    return strangers, fmean(linked[id_].story_id != linked[f"{case_of(id_)} 0"].story_id for id_ in later)

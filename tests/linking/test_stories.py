@@ -1,14 +1,20 @@
 from collections import defaultdict
+from dataclasses import replace
 from datetime import timedelta
+from itertools import combinations
 
 import pytest
 
 from kpe_core.events import KeyphrasesEvent, TagEvent
+from kpe_core.linking import propose
 from kpe_core.linking.inputs import Tick
+from kpe_core.linking.linker import Linker
+from kpe_core.linking.scoring.groups import Neighbour
 from kpe_core.linking.storage.rows import DOCUMENTS
 from kpe_core.linking.updating.updater import WHOLE_STORY
+from kpe_core.model.stories import TermEncoder
 from kpe_core.text.normalise import key_of
-from tests.linking.newsroom import RECORDS, Newsroom, count_update, sample
+from tests.linking.newsroom import RECORDS, TODAY, Newsroom, count_update, model, sample
 
 
 def test_the_first_article_on_an_empty_store_gets_its_names(newsroom):
@@ -26,6 +32,72 @@ def test_the_samples_fall_into_their_stories(newsroom):
         found[newsroom.story_id(str(number))].add(number)
         labelled[record["story"] or number].add(number)
     assert sorted(map(sorted, found.values())) == sorted(map(sorted, labelled.values()))
+
+
+def test_the_samples_stories_share_no_theme_or_link_for_being_in_one_prefecture():
+    newsroom = Newsroom()
+    newsroom.publish_samples()
+    assert not newsroom.themes
+    assert all(item.same_story for event in newsroom.related.values() for item in event.related)
+
+
+def test_separate_events_on_one_subject_share_a_theme_and_are_listed_after_the_event():
+    newsroom = Newsroom()
+    news = {
+        "seen": (
+            "黒岳村の小学校近くでクマ目撃",
+            "黒岳村の小学校の近くでクマ1頭が目撃され、猟友会が警戒にあたっている。",
+        ),
+        "caught": (
+            "黒岳村の小学校近くのクマを捕獲",
+            "黒岳村の小学校の近くで目撃されたクマ1頭が、猟友会のわなで捕獲された。",
+        ),
+        "attack": (
+            "山菜採りの男性がクマに襲われけが 秋田",
+            "秋田県鹿角市の山林で、山菜採りの男性がクマに襲われてけがをした。猟友会が周辺を見回っている。",
+        ),
+    }
+    for hours, (article_id, (title, body)) in enumerate(news.items()):
+        newsroom.publish(
+            {"id": article_id, "title": title, "body": body, "published_at": TODAY - timedelta(hours=60 - 20 * hours)}
+        )
+    newsroom.publish_samples(34)
+    assert newsroom.story_id("seen") == newsroom.story_id("caught") != newsroom.story_id("attack")
+    [theme] = {tuple(newsroom.keyphrases[article_id].theme_ids) for article_id in news}
+    assert (len(theme), newsroom.keyphrases["34"].theme_ids) == (1, [])
+    first, *rest = newsroom.listed("seen")
+    assert first == "caught"
+    assert rest
+    assert "34" not in rest
+
+
+def test_a_story_splits_when_a_member_turns_out_to_belong_with_a_newcomer(monkeypatch):
+    chances = dict.fromkeys(combinations(("29", "22", "3", "1"), 2), 0.95) | {("34", "9"): 0.95}
+    chances |= {("9", id_): 0.7 for id_ in ("1", "3", "22", "29")}
+
+    def judged(_network, entry, others, _inputs):
+        found = [(chances.get((entry.id, other.id), 0), other) for other in others]
+        return [Neighbour(chance, chance, 0, other) for chance, other in found if chance]
+
+    monkeypatch.setattr(propose, "judged", judged)
+    newsroom = Newsroom()
+    newsroom.linker.proposer._stories._network = lambda inputs: inputs[:, 1:2]  # the mean chance with its members
+    newsroom.publish_samples(1, 3, 22, 29, 9)
+    [before] = {newsroom.story_id(id_) for id_ in ("1", "3", "9")}
+    newsroom.publish_samples(34)
+    assert (
+        newsroom.story_id("1") == newsroom.story_id("3") == before != newsroom.story_id("9") == newsroom.story_id("34")
+    )
+
+
+def test_a_stored_window_is_encoded_again_for_another_model():
+    newsroom = Newsroom()
+    newsroom.publish_samples(1, 2)
+    stories, encoder = model().stories, model().stories.encoder
+    turned = TermEncoder(encoder.vocabulary, encoder.table[:, ::-1], encoder.scales * 2)
+    linker = Linker(replace(model(), stories=replace(stories, encoder=turned)), newsroom.store)
+    for article_id, entry in newsroom.linker.window.entries.items():
+        assert linker.window.entries[article_id].features.vector == pytest.approx(entry.features.vector[::-1], abs=1e-5)
 
 
 def test_a_story_shares_the_phrase_that_names_it(newsroom):

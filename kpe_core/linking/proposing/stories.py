@@ -44,7 +44,7 @@ class StoryChooser:
             elif self._are_one([*placing.mates, entry], members, bonds):
                 placing.merge.append(story_id)
                 placing.mates = _ends(placing.mates + members)
-        for event, _, other in neighbours[:_RIVALS]:
+        for event, _, _, other in neighbours[:_RIVALS]:
             if event >= self._bars.join and self._should_move(other, entry, placing, bonds):
                 placing.move.append(other.id)
                 placing.mates = _ends([*placing.mates, other])

@@ -1,7 +1,8 @@
 """Which other stories an article's story shares a theme with."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from kpe_core.linking.retrieval.features import BOND, Entry
 from kpe_core.linking.retrieval.window import Window
@@ -10,10 +11,17 @@ from kpe_core.linking.storage.rows import STORIES, THEMES, Story
 from kpe_core.linking.storage.state import State
 from kpe_core.model.stories import Bars
 
-NEAR = 4
-_WEAKEST = 0.1
+_CLOSEST_TO_A_HEADLINE = 2
+"""A bare headline has too few words to be close to many of a theme's members."""
 _RIVALS = 2
 _LATEST = 6
+
+
+class Gathering(NamedTuple):
+    story_ids: list[str]
+    """One for each group that the article's own is to be one with."""
+    neighbours: set[Entry]
+    """Those that will then share its theme."""
 
 
 class ThemeChooser:
@@ -22,51 +30,54 @@ class ThemeChooser:
     def __init__(self, state: State, window: Window, bars: Bars) -> None:
         self._state, self._window, self._bars = state, window, bars
 
-    def gather(self, entry: Entry, neighbours: Sequence[Neighbour], story_ids: Collection[str]) -> dict[str, str]:
-        """The groups that the article's own should be one with, and a story of each. `story_ids` are its own."""
-        story_of = self._window.story_of
-        near = [neighbour for neighbour in neighbours if neighbour.subject >= _WEAKEST]
-        chances, example = defaultdict[str, list[float]](list), dict[str, Story]()
-        stories = self._state.rows(STORIES, [story_of[neighbour.entry.id] for neighbour in near])
-        for neighbour, story in zip(near, stories, strict=True):
-            chances[group := story.theme_id or story.id].append(neighbour.subject)
+    def gather(self, entry: Entry, neighbours: Sequence[Neighbour], story_ids: Sequence[str]) -> Gathering:
+        """`story_ids` are those that make up the article's own story."""
+        story_of, closest = self._window.story_of, _CLOSEST_TO_A_HEADLINE if entry.features.is_headline else CLOSEST
+        members, example = defaultdict[str, list[Neighbour]](list), dict[str, Story]()
+        stories = self._state.rows(STORIES, [story_of[neighbour.entry.id] for neighbour in neighbours])
+        for neighbour, story in zip(neighbours, stories, strict=True):
+            members[group := story.theme_id or story.id].append(neighbour)
             example[group] = story
-        own = {story.theme_id or story.id: story for story in self._state.rows(STORIES, list(story_ids))}
-        gathered = {group: story.id for group, story in own.items() if story.theme_id}
+        own = {story.theme_id or story.id: story for story in self._state.rows(STORIES, story_ids)}
+        gathered = [story.id for story in own.values() if story.theme_id and len(own) > 1]
 
-        others = []
-        for group in chances.keys() - own.keys():
-            if max(chances[group]) >= self._bars.join_theme:
+        rivals = []
+        for group, found in members.items():
+            if group not in own and max(chances := [each.subject for each in found]) >= self._bars.join_theme:
                 size = self._size(example[group])
-                if (strength := pull(chances[group], size, NEAR)) >= self._bars.join_theme:
-                    others.append((strength * min(size, CLOSEST) ** 0.5, group))
-        for _, group in sorted(others, reverse=True)[:_RIVALS]:
-            story = example[group]
-            if not own or self._are_one(entry, max(own.values(), key=self._size), story):
-                own[group], gathered[group] = story, story.id
-        return gathered
+                if (strength := pull(chances, size, closest)) >= self._bars.join_theme:
+                    rivals.append((strength * min(size, CLOSEST) ** 0.5, group))
+        for _, group in sorted(rivals, reverse=True)[:_RIVALS]:
+            if not own or self._are_one(entry, max(own.values(), key=self._size), example[group], closest):
+                own[group] = example[group]
+                gathered.append(example[group].id)
+        return Gathering(gathered, {each.entry for group in own for each in members[group]})
 
-    def _are_one(self, entry: Entry, ours: Story, theirs: Story) -> bool:
-        """Bonds only lead back in time, so the larger group's pull on the smaller may not show. Then its own must."""
-        if self._pull([*self._latest(ours), entry], theirs) >= self._bars.merge_themes:
+    def _are_one(self, entry: Entry, ours: Story, theirs: Story, closest: int) -> bool:
+        """Bonds only lead back in time, so our pull on a smaller group counts as well as its pull on ours."""
+        bar = self._bars.merge_themes
+        if self._pull(theirs, [*self._latest(ours), entry], closest) >= bar:
             return True
-        return (
-            self._size(ours) >= self._size(theirs) and self._pull(self._latest(theirs), ours) >= self._bars.merge_themes
-        )
+        return self._size(ours) >= self._size(theirs) and self._pull(ours, self._latest(theirs), closest) >= bar
 
-    def _pull(self, entries: Sequence[Entry], target: Story) -> float:
+    def _pull(self, story: Story, entries: Sequence[Entry], closest: int) -> float:
         """The mean pull of a story's group on these articles."""
-        index, story_of, size = self._window.index.entries, self._window.story_of, self._size(target)
-        total = 0.0
-        for entry in entries:
-            bonds = [
-                (serial, chance) for serial, _, chance in BOND.iter_unpack(entry.features.bonds) if serial in index
-            ]
-            stories = self._state.rows(STORIES, [story_of[index[serial].id] for serial, _ in bonds])
-            groups = [story.theme_id or story.id for story in stories]
-            wanted = target.theme_id or target.id
-            total += pull([bond[1] for bond, group in zip(bonds, groups, strict=True) if group == wanted], size, NEAR)
-        return total / len(entries) if entries else 0
+        index, story_of = self._window.index.entries, self._window.story_of
+        bonds = [
+            (at, story_of[index[serial].id], chance)
+            for at, entry in enumerate(entries)
+            for serial, _, chance in BOND.iter_unpack(entry.features.bonds)
+            if serial in index
+        ]
+        inside = {story.id}
+        if story.theme_id:
+            others = self._state.rows(STORIES, list({story_id for _, story_id, _ in bonds}))
+            inside = {other.id for other in others if other.theme_id == story.theme_id}
+        chances, size = defaultdict[int, list[float]](list), self._size(story)
+        for at, story_id, chance in bonds:
+            if story_id in inside:
+                chances[at].append(chance)
+        return sum(pull(own, size, closest) for own in chances.values()) / max(len(entries), 1)
 
     def _size(self, story: Story) -> int:
         """Of its group."""

@@ -56,6 +56,8 @@ LENGTHS = slice(SOURCE + 1, SOURCE + 1 + len(VIEWS))
 VECTOR = slice(LENGTHS.stop, None)
 """The parts of a summary. A length is that of the article's weights in one view."""
 
+_SCALARS = Struct(f"<{LENGTHS.start}f")
+_IN_VIEW_BY_PART = IN_VIEW.reshape(len(Kind), len(Zone), -1)
 _EPOCH = 1_750_000_000  # near enough for a float32 to tell minutes apart
 _KIND_WEIGHTS = np.array([0.4 if kind <= Kind.LETTERS else 1 for kind in Kind], np.float32)
 _RARE = 0.45
@@ -67,8 +69,12 @@ class Features(Row, frozen=True):
 
     terms: bytes
     """An array of `WEIGHED_TERM`, ascending by id."""
+    counts: bytes
+    """How often it has each."""
     summary: bytes
     """An array of float32."""
+    encoder: int
+    """The version of the one that made its vector."""
     case: Case | None = None
     bonds: bytes = b""
     """An array of `BOND`: the earlier articles that it was closest to on arrival. Stories mend by these."""
@@ -80,6 +86,11 @@ class Features(Row, frozen=True):
     @property
     def vector(self) -> Floats:
         return np.frombuffer(self.summary, np.float32)[VECTOR]
+
+    @property
+    def is_headline(self) -> bool:
+        """Whether it has no more than a title."""
+        return not any(self.terms[WEIGHED_TERM.itemsize - 1 :: WEIGHED_TERM.itemsize])  # the zones
 
     def for_archive(self) -> tuple[bytes, tuple[int, ...]]:
         """`Record.case` and `Record.case_keys`."""
@@ -115,20 +126,29 @@ UNWEIGHED = Table("unweighed", tuple[int, str], cached=0)
 
 def describe(article: Article, time: float, facts: Facts, rarity: Rarity, encoder: TermEncoder) -> Features:
     found = np.frombuffer(facts.terms, TERM)
-    ids, kinds, zones = found["id"], found["kind"], found["zone"]
-    rarities = rarity.of(ids)
-    weights = rarities**1.5 * np.sqrt(emphasis(found)) * _KIND_WEIGHTS.take(kinds)
+    ids, kinds, zones, counts = found["id"].copy(), found["kind"], found["zone"], found["count"]
+    rarities, emphases = rarity.of(ids), emphasis(zones, counts)
+    weights = np.sqrt(rarities * rarities * rarities * emphases) * _KIND_WEIGHTS.take(kinds)
     terms = np.empty(len(found), WEIGHED_TERM)
     terms["id"], terms["weight"], terms["kind"], terms["zone"] = ids, weights, kinds, zones
 
     case = facts.case and _with_rarest(facts.case, terms, rarities, rarity.formula)
-    summary = np.empty(VECTOR.start + encoder.size, np.float32)
-    day = (time - _EPOCH) / 86_400
     section = article.sections[0] if article.sections else None
-    summary[: LENGTHS.start] = day, case.toll if case else 0, bool(case), _code(section), _code(article.source)
-    summary[LENGTHS] = np.sqrt(np.square(weights) @ IN_VIEW.take(kinds * len(Zone) + zones, axis=0))
-    summary[VECTOR] = encoder(found)
-    return Features(terms.tobytes(), summary.tobytes(), case)
+    scalars = (time - _EPOCH) / 86_400, case.toll if case else 0, bool(case), _code(section), _code(article.source)
+    lengths = np.sqrt((weights * weights) @ _IN_VIEW_BY_PART[kinds, zones])
+    summary = _SCALARS.pack(*scalars) + lengths.tobytes() + encoder(ids, emphases).tobytes()
+    return Features(terms.tobytes(), counts.tobytes(), summary, encoder.version, case)
+
+
+def encoded_by(encoder: TermEncoder, entry: Entry) -> Entry:
+    """The entry with this encoder's vector, so that those of two models are never compared."""
+    features = entry.features
+    if features.encoder == encoder.version:
+        return entry
+    terms = features.weighed_terms
+    vector = encoder(terms["id"], emphasis(terms["zone"], np.frombuffer(features.counts, np.uint8)))
+    summary = features.summary[: VECTOR.start * vector.itemsize] + vector.tobytes()
+    return replace(entry, features=replace(features, summary=summary, encoder=encoder.version))
 
 
 def _with_rarest(case: Case, terms: NDArray[Any], rarities: Floats, formula: Ids) -> Case:

@@ -1,5 +1,7 @@
 """Rolling statistics: how rare a term or a phrase is, and how many articles have a phrase as a keyphrase."""
 
+from math import log
+
 import numpy as np
 
 from kpe_core.arrays import Floats, Ids, Ints
@@ -59,6 +61,6 @@ class Rarity:
 
     def of(self, ids: Ids) -> Floats:
         """An inverse document frequency that runs from 0 to 1, however many articles have been counted."""
-        shares = self._holders.take(ids >> 32 - _TERM_BITS) * np.float32(1 / self._articles)
-        rarity: Floats = np.log(np.minimum(shares + np.float32(1 / _RAREST), 0.9)) * np.float32(-1 / np.log(_RAREST))
+        shares = self._holders.take(ids >> 32 - _TERM_BITS).astype(np.float32) / self._articles
+        rarity: Floats = np.log(np.minimum(shares + 1 / _RAREST, 0.9)) / -log(_RAREST)
         return rarity

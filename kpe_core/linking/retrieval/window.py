@@ -4,7 +4,7 @@ import heapq
 from collections import Counter
 from collections.abc import Container, Iterable
 
-from kpe_core.linking.retrieval.features import Entry
+from kpe_core.linking.retrieval.features import Entry, encoded_by
 from kpe_core.linking.retrieval.frequencies import Frequencies
 from kpe_core.linking.retrieval.index import Index
 from kpe_core.linking.settings import LinkSettings
@@ -35,6 +35,7 @@ class Window:
         self.arrivals = 0
         self.recent_times: tuple[float, ...] = ()
         self._ages: list[tuple[float, int, str]] = []
+        entries = [encoded_by(model.stories.encoder, entry) for entry in entries]
         originals = [entry for entry in sorted(entries, key=lambda entry: entry.serial) if self._enrol(entry)]
         self.index = Index(model.stories.counts, model.stories.encoder.size, originals)
 

@@ -19,7 +19,7 @@ _NUMBER = re.compile(r"\d+")
 
 def may_be_copy(entry: Entry, other: Entry) -> bool:
     """A quick test, which spares most pairs `same_text`."""
-    shared = np.count_nonzero(find(entry.ids, other.ids)[1]) / max(len(entry.ids), len(other.ids))
+    shared = np.count_nonzero(find(entry.ids, other.ids)[1]) / max(len(entry.ids), len(other.ids), 1)
     return bool(shared >= _SHARED_PHRASES and abs(entry.time - other.time) <= _DAYS_APART * DAY)
 
 

@@ -13,7 +13,6 @@ CLOSEST = 6
 """A group is judged by so many of its members, those closest to the article. A large one would fail on the rest."""
 STORY_INPUTS = 7
 _BONDS = 16
-_WEAKEST_BOND = 0.1
 
 
 class Neighbour(NamedTuple):
@@ -21,15 +20,9 @@ class Neighbour(NamedTuple):
 
     event: float
     subject: float
+    likeness: float
+    """The root of the cosine of their words."""
     entry: Entry
-
-
-def judged(chances: Floats, others: Sequence[Entry]) -> list[Neighbour]:
-    """The candidates with what the network made of them, closest first."""
-    events, subjects = chances[:, 0], np.maximum(chances[:, 0], chances[:, 1])
-    order = (-2 * events - subjects).argsort(kind="stable").tolist()
-    unsorted = list(map(Neighbour, events.tolist(), subjects.tolist(), others, strict=True))
-    return [unsorted[at] for at in order]
 
 
 def pull(chances: Iterable[float], size: int, closest: int = CLOSEST) -> float:
@@ -51,9 +44,7 @@ def story_inputs(stories: Sequence[tuple[Sequence[Neighbour], int]]) -> Floats:
 
 def pack_bonds(neighbours: Sequence[Neighbour]) -> bytes:
     strongest = sorted(neighbours, key=lambda neighbour: neighbour.event + neighbour.subject)[-_BONDS:]
-    return b"".join(
-        [BOND.pack(entry.serial, event, subject) for event, subject, entry in strongest if subject > _WEAKEST_BOND]
-    )
+    return b"".join([BOND.pack(entry.serial, event, subject) for event, subject, _, entry in strongest])
 
 
 class Bonds:

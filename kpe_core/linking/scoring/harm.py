@@ -5,7 +5,10 @@ the same crime, accident, scandal or death, and whether anything shows that they
 so that no training can take it away.
 """
 
+from collections.abc import Sequence
 from enum import IntEnum
+from itertools import combinations
+from operator import attrgetter
 from typing import NamedTuple
 
 from kpe_core.text.cases import GIVEN_NAME, Case, Matter
@@ -86,6 +89,20 @@ def follows_up(later: Report, earlier: Report) -> float:
     return points if same_party or (shared.town and (shared.age or points >= _ENOUGH_ALONE)) else 0
 
 
+def equally_likely(report: Report, others: Sequence[Report]) -> list[int]:
+    """The places of those that fit an article best, if they cannot all be one case. Then it may be about either."""
+    if not (case := report.case) or len(others) < 2:
+        return []
+    points = {
+        at: _points(case, other.case, _shared(*sorted((report, other), key=attrgetter("time"))))
+        for at, other in enumerate(others)
+        if other.case and _is_personal(other.case) and judge(report, other) == Finding.ALLOWED
+    }
+    best = [at for at in points if points[at] == max(points.values())]
+    clash = any(judge(others[first], others[second]) <= Finding.CLASH for first, second in combinations(best, 2))
+    return best if clash else []
+
+
 def is_follow_up(case: Case) -> bool:
     return case.refers_back or bool(case.matters & (_COURT | _OBITUARY))
 
@@ -154,7 +171,11 @@ def _clashes(earlier: Case, later: Case, shared: _Shared) -> bool:
         return True
 
     # The reports of one affair differ in these ways too, as it goes on. So a name in common excuses them.
-    is_named = shared.things or (shared.places and shared.details and not is_personal)
+    is_named = (
+        shared.things
+        or (shared.places and shared.details and not is_personal)
+        or (shared.details > 1 and not (earlier.towns and later.towns))
+    )
     if is_named and (later.refers_back or shared.days_apart <= _CLOSE_DAYS):
         return False
     is_new = not later.refers_back and not later.matters & _COURT

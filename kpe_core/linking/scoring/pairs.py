@@ -1,6 +1,7 @@
-"""The inputs of the network that judges pairs: one article against all its candidates, in a few array operations."""
+"""Judging pairs: one article against all its candidates, in a few array operations."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from kpe_core.linking.retrieval.features import (
     Entry,
     Features,
 )
+from kpe_core.linking.scoring.groups import Neighbour
+from kpe_core.model.stories import Network
 from kpe_core.text.facts import Zone
 
 TOPICS = 16
@@ -45,8 +48,29 @@ COLUMNS = {
 }
 """The groups of inputs, and where each stands in a row."""
 WIDTH = sum(_WIDTHS.values())
-WORDS = list(VIEWS).index("words")
-"""The column with the root of the cosine of two articles' words."""
+_WORDS, _TITLE, _COMMON_WORDS = map(list(VIEWS).index, ("words", "title", "common words"))
+_SIGNS = np.array([_WORDS, _TITLE, _COMMON_WORDS, COLUMNS["encoder"].start])
+_WEAKEST = 0.1
+_UPDATE, _UPDATE_SECONDS = 0.95, 3 * 3600
+
+
+def judged(network: Network, entry: Entry, candidates: Sequence[Entry], inputs: Floats) -> list[Neighbour]:
+    """The candidates that have any real chance of being on an article's subject, closest first.
+
+    The network is overruled at both ends, where labelled news has too few pairs to teach it.
+    """
+    neighbours = []
+    rows = zip(network(inputs).tolist(), inputs.take(_SIGNS, axis=1).tolist(), candidates, strict=True)
+    for (event, subject), (words, title, common_words, cosine), other in rows:
+        if words >= _UPDATE and abs(other.time - entry.time) <= _UPDATE_SECONDS:
+            event = max(event, _UPDATE)  # a live count, sent again with new figures
+        elif event < _WEAKEST and subject < _WEAKEST:
+            continue
+        elif title < 0.3 and common_words < 0.25 and cosine < 0.45:
+            subject *= max(title / 0.3, common_words / 0.25, cosine / 0.45) ** 2  # no more in common than a prefecture
+        if (subject := max(event, subject)) >= _WEAKEST:
+            neighbours.append(Neighbour(event, subject, words, other))
+    return sorted(neighbours, key=lambda each: -2 * each.event - each.subject)
 
 
 def compare(entry: Entry, candidates: Sequence[Entry], *, timeless: bool = False) -> Floats:
@@ -57,7 +81,7 @@ def compare(entry: Entry, candidates: Sequence[Entry], *, timeless: bool = False
     summaries = np.frombuffer(b"".join([other.summary for other in others]), np.float32).reshape(len(others), -1).T
     shared, exclusive = _shared_weight(ours, others)
     inputs = np.empty((WIDTH, len(others)), np.float32)
-    likeness, lacked, clash, length, crowd, encoder, time, case, origin = (inputs[at] for at in COLUMNS.values())
+    likeness, lacked, clash, length, crowd, encoder, time, case, origin = map(inputs.__getitem__, COLUMNS.values())
 
     our_lengths, their_lengths = summary[LENGTHS, None], summaries[LENGTHS]
     products = our_lengths * their_lengths + np.float32(0.05)
@@ -72,7 +96,7 @@ def compare(entry: Entry, candidates: Sequence[Entry], *, timeless: bool = False
 
     # Among many look-alikes, likeness proves less.
     overall = likeness[0]
-    closest = np.sort(overall)[-10:].tolist()
+    closest = sorted(overall.tolist())[-10:]
     crowd[0], crowd[1], crowd[2] = overall / (closest[-1] + 0.01), closest[-1], sum(closest) / 10
 
     vector, vectors = summary[VECTOR], summaries[VECTOR]
@@ -86,10 +110,10 @@ def compare(entry: Entry, candidates: Sequence[Entry], *, timeless: bool = False
     np.log1p(time, out=time)
 
     case[0] = summaries[IS_CASE] + summary[IS_CASE]
-    case[1] = summaries[TOLL] > (summary[TOLL] or np.inf)  # a toll that rises is no clash
-    origins = summaries[SECTION : SOURCE + 1]
-    our_origins = summary[SECTION : SOURCE + 1, None]
-    np.multiply(np.sign(origins * our_origins), (origins == our_origins) - np.float32(0.5), out=origin)
+    case[1] = summary[TOLL] and summaries[TOLL] > summary[TOLL]  # a toll that rises is no clash
+    for row, code in zip(origin, (SECTION, SOURCE), strict=True):
+        theirs = summaries[code]
+        row[:] = (theirs == summary[code]) - 0.5 * (theirs > 0) if summary[code] else 0
     return inputs.T
 
 
@@ -103,7 +127,7 @@ def _shared_weight(ours: Features, others: Sequence[Features]) -> tuple[Floats, 
     there = sieve.take(their_ids >> 32 - _SIEVE_BITS).nonzero()[0]
     here, found = find(own_ids, their_ids.take(there))
     here, there = here[found], there[found]
-    owner = np.cumsum(list(map(len, texts))).searchsorted(there * WEIGHED_TERM.itemsize, "right")
+    owner = np.array(list(accumulate(map(len, texts)))).searchsorted(there * WEIGHED_TERM.itemsize, "right")
 
     own, theirs = own.take(here), theirs.take(there)
     products = own["weight"].astype(float) * theirs["weight"]

@@ -77,7 +77,9 @@ def _neighbours(texts: Sequence[Terms], counts: TermCounts) -> Iterator[tuple[In
         return
     terms, owner = np.concatenate(texts), np.arange(len(texts)).repeat(list(map(len, texts)))
     at, known = find(counts.ids, terms["id"])
-    weights = np.sqrt(emphasis(terms)) * np.log(counts.articles / (counts.holders[at] * known + 1))
+    weights = np.sqrt(emphasis(terms["zone"], terms["count"])) * np.log(
+        counts.articles / (counts.holders[at] * known + 1)
+    )
     weights[terms["kind"] <= Kind.LETTERS] /= 2
     weights /= np.sqrt(np.bincount(owner, weights**2))[owner] + 1e-9
     ids, columns = distinct(terms["id"])

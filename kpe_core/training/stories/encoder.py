@@ -60,7 +60,8 @@ def fit_encoder(
     if start:
         return encoder  # in the axes that the networks know
     # The networks read the first dimensions alone, so those must be the ones along which articles differ most.
-    vectors = np.array([encoder(texts[at]) for at in rng.choice(pairs.ravel(), 5000)])
+    sample = (texts[at] for at in rng.choice(pairs.ravel(), 5000))
+    vectors = np.array([encoder(terms["id"], emphasis(terms["zone"], terms["count"])) for terms in sample])
     axes = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)[2]
     return _quantised(vocabulary, table * rarity[:, None] @ axes.T)
 
@@ -81,7 +82,7 @@ class _Bags:
     def __init__(self, texts: Sequence[Terms], vocabulary: Ids, rarity: Floats) -> None:
         terms = np.concatenate(texts)
         self._rows = rows_of(terms["id"], vocabulary)
-        self._weights = emphasis(terms) * rarity[self._rows]
+        self._weights = emphasis(terms["zone"], terms["count"]) * rarity[self._rows]
         self._lengths = np.array(list(map(len, texts)))
         self._starts = self._lengths.cumsum() - self._lengths
 

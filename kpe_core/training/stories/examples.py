@@ -14,8 +14,8 @@ from kpe_core.linking.proposing.stories import by_story
 from kpe_core.linking.retrieval.features import Entry, describe
 from kpe_core.linking.retrieval.index import Index
 from kpe_core.linking.retrieval.window import DAY
-from kpe_core.linking.scoring.groups import STORY_INPUTS, judged, story_inputs
-from kpe_core.linking.scoring.pairs import WIDTH, compare
+from kpe_core.linking.scoring.groups import STORY_INPUTS, story_inputs
+from kpe_core.linking.scoring.pairs import WIDTH, compare, judged
 from kpe_core.model.stories import Bars, Network, TermCounts, TermEncoder
 from kpe_core.text.facts import Facts
 from kpe_core.text.mecab import Pos
@@ -30,6 +30,8 @@ _HANDFULS, _HANDFUL = 12, 30
 _NO_IDS = np.empty(0, np.uint32)
 UNLINKED = 0.3
 """The weight of a pair that editors did not put together, where they did not label everything."""
+_OTHER_STORY = 0.08
+"""Where themes were not labelled, another story is weak evidence of another subject."""
 
 
 class Label(NamedTuple):
@@ -170,7 +172,9 @@ def pair_examples(arrivals: Sequence[Arrival], labels: Mapping[str, Label]) -> E
                 same = ours.story is not None and ours.story == theirs.story
                 kindred = same or bool((ours.themes or set()) & (theirs.themes or set()))
                 rows.append(row)
-                answers.append((same, kindred, weight, weight * (1 if same or ours.themes is not None else UNLINKED)))
+                answers.append(
+                    (same, kindred, weight, weight * (1 if same or ours.themes is not None else _OTHER_STORY))
+                )
     table = np.array(answers, np.float32).reshape(-1, 4)
     return Examples(np.array(rows).reshape(-1, WIDTH), table[:, :2], table[:, 2:])
 
@@ -184,7 +188,7 @@ def story_examples(arrivals: Sequence[Arrival], labels: Mapping[str, Label], pai
     parts = [Examples(np.empty((0, STORY_INPUTS)), np.empty((0, 1)), np.empty((0, 1)))]
     for entry, candidates, inputs in arrivals:
         ours, story_id = labels[entry.id], entry.id
-        neighbours = [each for each in judged(pairs(inputs), candidates) if each.entry.id in story_of]
+        neighbours = [each for each in judged(pairs, entry, candidates, inputs) if each.entry.id in story_of]
         if found := by_story(neighbours, story_of):
             rows = story_inputs([(near, len(members[id_])) for id_, near in found.items()])
             shares = [[np.mean([bool(ours.story) and ours.story == m.story for m in members[id_]])] for id_ in found]

@@ -67,5 +67,15 @@ def fit_network(examples: Examples, plan: Plan, start: Network | None, rng: np.r
     return Network(weight, bias - mean @ weight, *rest)
 
 
+def averaged(networks: list[Network]) -> Network:
+    """One network whose logits are the mean of theirs."""
+    return Network(
+        np.hstack([each.hidden for each in networks]),
+        np.hstack([each.hidden_bias for each in networks]),
+        np.vstack([each.output for each in networks]) / len(networks),
+        np.mean([each.output_bias for each in networks], axis=0),
+    )
+
+
 def joined(parts: list[Examples]) -> Examples:
     return Examples(*(np.concatenate(column, dtype=np.float32) for column in zip(*parts, strict=True)))

@@ -15,18 +15,19 @@ from kpe_core.training.spool import Spool
 from kpe_core.training.stories.corpus import count_terms, encoder_pairs, facts_of
 from kpe_core.training.stories.encoder import fit_encoder
 from kpe_core.training.stories.examples import Arrival, Label, Replay, pair_examples, story_examples, variants
-from kpe_core.training.stories.networks import Examples, Plan, fit_network, joined
+from kpe_core.training.stories.networks import Examples, Plan, averaged, fit_network, joined
 from kpe_core.training.tags.labels import TrainingArticle
 
 type Feed = Sequence[Article]
 """One newsroom's articles, in order of time."""
 
-PAIRS, STORIES = Plan(hidden=64, steps=3000, noise=0.3), Plan(hidden=8, steps=600, noise=0.1)
-VARIANT, UNLABELLED = 0.3, 0.1
+PAIRS, STORIES = Plan(hidden=32, steps=2400, noise=0.2), Plan(hidden=8, steps=600, noise=0.1)
+VARIANT, UNLABELLED = 0.5, 0.05
 """The weight of a pair from a variant of a labelled feed, and of one that needed no label."""
 MOST_ARTICLES, LEAST_ARTICLES = 40_000, 200
 """With fewer, the networks stay as they are."""
 _MOST_LABELLED = 15_000
+_AVERAGED = 3
 _KEPT = 5000
 """The starting network's answers weigh as much as this many labelled pairs."""
 _UNLABELLED_SAMPLE = 1500
@@ -109,7 +110,8 @@ def learn_networks(
     rng: np.random.Generator,
 ) -> tuple[Network, Network]:
     parts = [_weighted(pair_examples(arrivals, labels), weight) for arrivals, weight in runs]
-    pairs = fit_network(joined(parts + [_weighted(each, UNLABELLED) for each in unlabelled]), PAIRS, None, rng)
+    examples = joined(parts + [_weighted(each, UNLABELLED) for each in unlabelled])
+    pairs = averaged([fit_network(examples, PAIRS, None, rng) for _ in range(_AVERAGED)])
     parts = [_weighted(story_examples(arrivals, labels, pairs, Bars()), weight) for arrivals, weight in runs]
     return pairs, fit_network(joined(parts), STORIES, None, rng)
 
