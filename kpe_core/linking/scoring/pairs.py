@@ -104,7 +104,8 @@ def compare(entry: Entry, candidates: Sequence[Entry], *, timeless: bool = False
     encoder[1] = cosines - max(cosines.tolist())
     np.add(vectors[:TOPICS], vector[:TOPICS, None], out=encoder[2:])
 
-    days: Floats | int = 1 if timeless else np.minimum(np.abs(summaries[DAY] - summary[DAY]), _LONGEST_GAP_DAYS)
+    gaps: Floats = summaries[DAY] - summary[DAY]
+    days = np.ones_like(gaps) if timeless else np.minimum(np.abs(gaps), _LONGEST_GAP_DAYS)
     arrivals = 100 if timeless else np.abs(np.array([other.serial for other in candidates]) - entry.serial)
     time[0], time[1], time[2] = days, 1 / (0.25 + days), np.minimum(arrivals, _LONGEST_GAP) / 30
     np.log1p(time, out=time)

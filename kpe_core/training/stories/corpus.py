@@ -64,8 +64,8 @@ def encoder_pairs(
         title_at = whole_at.copy()
         title_at[parted] = len(texts) + len(whole) + np.arange(len(parted))
         texts += whole
-        texts += terms_of(replace(articles[at], body="") for at in parted)
-        texts += terms_of(replace(articles[at], title="") for at in parted)
+        texts += terms_of(replace(articles[at], body="") for at in parted.tolist())
+        texts += terms_of(replace(articles[at], title="") for at in parted.tolist())
         pairs += [np.column_stack([title_at[parted], title_at[parted] + len(parted)])] * 2
         pairs += [np.column_stack([title_at[ours], whole_at[theirs]]) for ours, theirs in _neighbours(whole, counts)]
     return texts, np.concatenate(pairs)

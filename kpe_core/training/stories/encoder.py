@@ -60,7 +60,7 @@ def fit_encoder(
     if start:
         return encoder  # in the axes that the networks know
     # The networks read the first dimensions alone, so those must be the ones along which articles differ most.
-    sample = (texts[at] for at in rng.choice(pairs.ravel(), 5000))
+    sample = (texts[at] for at in rng.choice(pairs.ravel(), 5000).tolist())
     vectors = np.array([encoder(terms["id"], emphasis(terms["zone"], terms["count"])) for terms in sample])
     axes = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)[2]
     return _quantised(vocabulary, table * rarity[:, None] @ axes.T)
