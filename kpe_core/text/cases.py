@@ -51,7 +51,7 @@ _CUES = {
     "飲酒運転 酒気帯び 過失運転 危険運転 業務上過失 食中毒",
     Matter.SCANDAL: "収賄 贈賄 賄賂 汚職 談合 不正 不祥事 懲戒 停職 パワハラ 改ざん ねつ造 捏造 疑惑 不倫 いじめ 体罰",
     Matter.OBITUARY: "死去 訃報 逝去 急逝 永眠 歳でした 歳だった 老衰 告別式",
-    Matter.DEATH: "死亡 遺体 亡くな 重体 重傷",
+    Matter.DEATH: "死亡 遺体 亡くな 重体 重傷 行方不明 意識不明 心肺停止",
     Matter.POLICE: "捜査 事件 摘発 家宅捜索",
     Matter.ARREST: "逮捕 容疑 指名手配",
     Matter.COURT: "起訴 送検 被告 判決 公判 求刑 懲役 拘禁刑 有罪 無罪 控訴 上告",
@@ -63,6 +63,7 @@ _REFERS_BACK = re.compile(
     "|(?:起きた|発生した|あった)[^、。]{0,12}(?:事件|事故|火事|火災|爆発)|身元が(?:判明|分か)|死因|鎮火"
 )
 _AGE = re.compile(r"(?<![\d.])(\d{1,3})歳(?!以|未満)|\((?:当時)?(\d{1,3})\)")
+_DECADE = re.compile(r"(?<![\d.])([1-9]0)歳?代")
 _DAY = re.compile(r"(?<!\d)([123]?\d)日(?![間目分後前]|ぶり|連続)")
 _TOLL = re.compile(r"(?<![\d,.万])(\d{1,5})人(?:が|の)?(?:死亡|遺体|亡くな|犠牲)|死者(?:は|が|数は)?(\d{1,5})人")
 _TOWN = re.compile("[市町村区](?![議長立営市町村])")
@@ -95,6 +96,8 @@ class Case(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """The rest of those that it names: officials, and those in a scandal."""
     towns: tuple[int, ...] = ()
     ages: tuple[int, ...] = ()
+    decades: tuple[int, ...] = ()
+    """Ages that are given as 70代."""
     days: tuple[int, ...] = ()
     """Of the month."""
     toll: int = 0
@@ -142,6 +145,7 @@ def find_case(tokens: Tokens, article: int, prose_end: int) -> Case | None:
         others=others,
         towns=_first(crc32(town.encode()) for town in _towns(text, words)),
         ages=_first(_numbers(_AGE, text)),
+        decades=_first(_numbers(_DECADE, text)),
         days=_first(_numbers(_DAY, text)),
         toll=max(_numbers(_TOLL, text), default=0),
     )

@@ -14,6 +14,7 @@ from tests.linking.newsroom import Newsroom, model
 START = datetime(2024, 1, 6, tzinfo=JAPAN)
 THEFT = "{}の住宅に侵入して現金を盗んだとして、警察は無職の{}を窃盗の疑いで逮捕した。"
 FIRE = "{}日未明、青羽市の住宅が全焼し、焼け跡から{}人の遺体が見つかった。警察が出火原因を調べている。"
+FRAUD = "青羽市の{}の男性が、交流サイトで持ちかけられた架空の投資話で現金をだまし取られた。"
 VERDICT = "窃盗の罪に問われた{}に対し、地裁は懲役2年の判決を言い渡した。"
 
 
@@ -49,6 +50,7 @@ def test_look_alike_cases_are_never_linked_and_their_later_stages_find_them(wind
         pytest.param(THEFT.format("青羽市", "佐藤翔太容疑者"), 1, THEFT.format("白砂町", "佐藤翔太容疑者"), id="town"),
         pytest.param(THEFT.format("青羽市", "男（34）"), 0, THEFT.format("青羽市", "男（58）"), id="age and no name"),
         pytest.param(THEFT.format("市内", "男"), 9, THEFT.format("県内", "容疑者"), id="formula alone"),
+        pytest.param(FRAUD.format("60代"), 0, FRAUD.format("80代"), id="decade"),
         pytest.param(FIRE.format(6, 1), 2, FIRE.format(8, 1), id="date"),
         pytest.param(FIRE.format(6, 3), 0.1, FIRE.format(6, 1), id="a toll that falls"),
         pytest.param(

@@ -162,7 +162,7 @@ def _clashes(earlier: Case, later: Case, shared: _Shared) -> bool:
         return True
     # The first report gives the victim's age, and that of the arrest the suspect's.
     is_arrest = later.refers_back and later.matters & _ACCUSED and not earlier.matters & _ACCUSED
-    other_age = bool(earlier.ages and later.ages and not shared.age and not is_arrest)
+    other_age = not shared.age and not is_arrest and _differ_in_age(earlier, later)
     if shared.person:
         namesake = _differ_in_matter(earlier, later) and not (shared.age or shared.town or shared.things)
         return namesake or (other_age and not (shared.things and shared.town))
@@ -188,6 +188,16 @@ def _clashes(earlier: Case, later: Case, shared: _Shared) -> bool:
     )
 
 
+def _differ_in_age(first: Case, second: Case) -> bool:
+    """For two that have no exact age in common. Where someone is accused, a decade is most often the victim's."""
+    if first.ages and second.ages:
+        return True
+    if (first.matters | second.matters) & _ACCUSED and not (first.decades and second.decades):
+        return False
+    ours, theirs = ({*case.decades, *(age // 10 * 10 for age in case.ages)} for case in (first, second))
+    return bool(ours and theirs and ours.isdisjoint(theirs))
+
+
 def _differ_in_matter(first: Case, second: Case) -> bool:
     ours, theirs = first.matters & _SPECIFIC, second.matters & _SPECIFIC
     return bool(ours and theirs and not ours & theirs)
@@ -195,7 +205,7 @@ def _differ_in_matter(first: Case, second: Case) -> bool:
 
 def _is_personal(*cases: Case) -> bool:
     """Whether either is about particular people, as a war or an earthquake is not."""
-    return any(case.matters & _ACCUSED or case.victims or case.ages for case in cases)
+    return any(case.matters & _ACCUSED or case.victims or case.ages or case.decades for case in cases)
 
 
 def _names_something(case: Case) -> bool:

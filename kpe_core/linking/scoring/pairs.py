@@ -76,9 +76,10 @@ def judged(network: Network, entry: Entry, candidates: Sequence[Entry], inputs: 
 def compare(entry: Entry, candidates: Sequence[Entry], *, timeless: bool = False) -> Floats:
     """(candidates, WIDTH), for an article that has terms. If `timeless`, all count as a day apart."""
     ours, others = entry.features, [other.features for other in candidates]
-    summary = np.frombuffer(ours.summary, np.float32)
+    summary: Floats = np.frombuffer(ours.summary, np.float32)
     # shape: (parts of a summary, others). Rows are cheaper to slice and write than columns.
-    summaries = np.frombuffer(b"".join([other.summary for other in others]), np.float32).reshape(len(others), -1).T
+    packed = b"".join([other.summary for other in others])
+    summaries: Floats = np.frombuffer(packed, np.float32).reshape(len(others), -1).T
     shared, exclusive = _shared_weight(ours, others)
     inputs = np.empty((WIDTH, len(others)), np.float32)
     likeness, lacked, clash, length, crowd, encoder, time, case, origin = map(inputs.__getitem__, COLUMNS.values())
@@ -104,8 +105,8 @@ def compare(entry: Entry, candidates: Sequence[Entry], *, timeless: bool = False
     encoder[1] = cosines - max(cosines.tolist())
     np.add(vectors[:TOPICS], vector[:TOPICS, None], out=encoder[2:])
 
-    gaps: Floats = summaries[DAY] - summary[DAY]
-    days = np.ones_like(gaps) if timeless else np.minimum(np.abs(gaps), _LONGEST_GAP_DAYS)
+    gaps = np.abs(summaries[DAY] - summary[DAY])
+    days: Floats = np.ones_like(gaps) if timeless else np.minimum(gaps, _LONGEST_GAP_DAYS)
     arrivals = 100 if timeless else np.abs(np.array([other.serial for other in candidates]) - entry.serial)
     time[0], time[1], time[2] = days, 1 / (0.25 + days), np.minimum(arrivals, _LONGEST_GAP) / 30
     np.log1p(time, out=time)

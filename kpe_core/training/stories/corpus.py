@@ -46,10 +46,10 @@ def count_terms(articles: Sequence[Facts], before: TermCounts | None) -> TermCou
     if before:
         ids, holders = np.concatenate([ids, before.ids]), np.concatenate([holders, before.holders])
     ids, places = distinct(ids)
-    holders = np.bincount(places, holders).astype(np.int32)
-    commonest = (-holders).argsort(kind="stable")[:_MOST_TERMS]
-    kept = np.sort(commonest[holders[commonest] >= _LEAST_HOLDERS])
-    return TermCounts(len(texts) + (before.articles if before else 0), ids[kept], holders[kept], formula)
+    totals = np.bincount(places, holders).astype(np.int32)
+    commonest = (-totals).argsort(kind="stable")[:_MOST_TERMS]
+    kept = np.sort(commonest[totals[commonest] >= _LEAST_HOLDERS])
+    return TermCounts(len(texts) + (before.articles if before else 0), ids[kept], totals[kept], formula)
 
 
 def encoder_pairs(
