@@ -25,8 +25,8 @@ test: venv ## the tests; ARGS go to pytest
 	"$(BIN)/python" -m pytest $(ARGS)
 
 chaos: venv ## the long fault tests
-	$(install) '.[dev]'
-	"$(BIN)/python" -m pytest -m chaos tests/servers tests/service $(ARGS)
+	$(install) '.[dev,train]'
+	"$(BIN)/python" -m pytest -m chaos $(ARGS)
 
 servers: venv ## real Kafka and Redis on free ports, until Ctrl-C
 	$(install) '.[dev]'
