@@ -32,6 +32,8 @@ _COUNTRIES = {
     )
     for other in others
 }
+_LONG_WORDS = {"五輪": "オリンピック", "w杯": "ワールドカップ", "欧州": "ヨーロッパ"}
+_SHORT_WORD = re.compile("|".join(_LONG_WORDS))
 _AMERICAN = re.compile("^米国?(?=軍|政府|議会|大使館|大統領選|.+[省局]$)")
 
 
@@ -91,7 +93,8 @@ def _same_things(things: Mapping[int, Spelling], words: WordsOf) -> Iterator[Pai
             same = full.kind == "place" and _shortens_place(brief.key, full.key)
         else:
             same = brief.key[0] == full.key[0] and not brief.key.isascii() and contracts(brief.key, words(long))
-        if same and len(brief.key) > 1:
+        # 競馬 is not short for 競走馬.
+        if same and len(brief.key) > 1 + (full.kind == "concept" and len(full.key) < 4):
             longer.setdefault(short, []).append(long)
     return ((short, longs[0]) for short, longs in longer.items() if len(longs) == 1)
 
@@ -120,7 +123,7 @@ def _usual(key: str, kind: Kind) -> str:
     """A key without the short forms that headlines use and no article defines. 米 is also rice."""
     if kind == "place":
         return _COUNTRIES.get(key, key)
-    return _AMERICAN.sub("アメリカ", key).replace("五輪", "オリンピック").replace("w杯", "ワールドカップ")
+    return _SHORT_WORD.sub(lambda match: _LONG_WORDS[match[0]], _AMERICAN.sub("アメリカ", key))
 
 
 def _of_person(group: Sequence[Spelling]) -> tuple[list[str], list[str], str]:

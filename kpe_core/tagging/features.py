@@ -214,11 +214,11 @@ class Features:
         """The phrase's vector, and how near that is to the headline's and the article's."""
         words, owner = self.words, self.candidates.owner
         middle = np.where(self.size > 2, (self.first + self.last) // 2, len(self.tokens))
-        phrase = sum(
+        first, inner, last = (
             vectors.table.take(words.row[at], axis=0) * np.maximum(words.rarity[at] - 45, 5).astype(np.float32)[:, None]
             for at in (self.first, middle, self.last)
         )
-        phrase = _unit_rows(phrase)
+        phrase = _unit_rows(first + inner + last)
         opens = np.diff(owner, prepend=-1) > 0
         for weights in self.in_title, self.counts * idf / self.size:
             sums = np.add.reduceat(phrase * weights.astype(np.float32)[:, None], opens.nonzero()[0])

@@ -5,6 +5,6 @@ from typing import get_args
 from kpe_core.events import Kind
 
 KINDS: tuple[Kind, ...] = get_args(Kind.__value__)
-PERSON, PLACE, CONCEPT = KINDS.index("person"), KINDS.index("place"), KINDS.index("concept")
+PERSON, ORGANISATION, PLACE, CONCEPT = map(KINDS.index, ("person", "organisation", "place", "concept"))
 PRIVATE = CONCEPT
 """The name tagger finds no concepts. In their place it has private people."""

@@ -12,14 +12,16 @@ from kpe_core.model.lexicon import Lexicon
 from kpe_core.model.network import ServedNetwork
 from kpe_core.model.vectors import WordVectors
 from kpe_core.tagging.features import Features
-from kpe_core.tagging.kinds import KINDS, PERSON
+from kpe_core.tagging.kinds import KINDS, ORGANISATION, PERSON
 from kpe_core.tagging.names import Names, NameTagger
 from kpe_core.tagging.sieve import Sieve
 from kpe_core.tagging.words import Words
 from kpe_core.text.candidates import Candidates
+from kpe_core.text.hashing import id_of
 from kpe_core.text.tokens import Tokens
 
 CHANCES = 4
+_TRADES = list(map(id_of, ["電子", "電機", "工業", "食品", "製菓", "酒造", "商事", "運輸", "製薬", "化学", "精機"]))
 
 
 class Scores(NamedTuple):
@@ -73,5 +75,7 @@ class TagModel:
     def scores(self, features: Features) -> Scores:
         inputs = features.inputs(self.lexicon, self.vectors)._asdict()
         scores = Scores.of(self.ranker(inputs | {"rivals": features.rivals(), "vectors": self.vectors.table}))
+        # The name of a firm that training never showed may be all common words: 星影電子.
+        scores.kinds[(features.size > 1) & np.isin(features.tokens.word[features.last], _TRADES), ORGANISATION] *= 8
         scores.kinds[features.is_titled()] = np.eye(len(KINDS))[PERSON]
         return scores

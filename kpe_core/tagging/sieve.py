@@ -57,4 +57,5 @@ def survivors(candidates: Candidates, chances: Floats) -> Ints:
     """Each article's likeliest phrases, in the order of `candidates`. It keeps three however poor they are."""
     order = (candidates.owner - chances.astype(float) / 2).argsort(kind="stable")
     rank = np.arange(len(order)) - candidates.owner.searchsorted(candidates.owner)
-    return np.sort(order[(rank < 3) | ((rank < MOST_KEPT) & (chances[order] > LEAST_CHANCE))])
+    kept: Ints = np.sort(order[(rank < 3) | ((rank < MOST_KEPT) & (chances[order] > LEAST_CHANCE))])
+    return kept

@@ -12,7 +12,7 @@ from kpe_core.tagging.definitions import is_acronym, is_within
 from kpe_core.text.normalise import key_of, name_of
 from kpe_core.training.tags.labels import TagLabels
 
-LEAST_SHARE = 0.8
+LEAST_SHARE = 0.65
 """Of the articles that say what a short form stands for, how many must agree."""
 LEAST_LISTINGS = 2
 """An editor may list two phrases as one tag only for the article at hand, so once is not enough."""
@@ -28,9 +28,10 @@ def defined_pairs(documents: Iterable[Document]) -> Counter[Pair]:
         for identity in {option.identity for option in document.options}:
             full = identity.keys[0]
             acronyms = [key_of(spelling) for spelling in identity.spellings if is_acronym(spelling)]
-            contractions = [key for key in identity.keys[1:] if len(key) > 2 and is_within(key, full)]
+            contractions = [key for key in identity.keys[1:] if len(key) > 1 and is_within(key, full)]
             pairs.update((short, full) for short in {*acronyms, *contractions} if short not in full)
-    return pairs
+    # Two characters fit many names by chance.
+    return Counter({pair: count for pair, count in pairs.items() if count > 1 or len(pair[0]) > 2})
 
 
 def listed_pairs(labelled: Iterable[TagLabels]) -> Counter[Pair]:
