@@ -1,1 +1,0 @@
-"""Scripts that rebuild the bundled model. They are not installed."""
