@@ -2,7 +2,7 @@
 
     PREFIX:meta         a hash: the format version, Kafka's cluster id, and the writer's token and count of commits
     PREFIX:table:NAME   a hash of packed rows
-    PREFIX:index:N      the indexes whose names hash to N, in a sorted set ordered by its members' bytes: index, time, id
+    PREFIX:index:N      the indexes whose names hash to N, in a set sorted by its members' bytes: index, time, id
 
 Redis packs a small sorted set into a quarter of the memory. A set for each index would be millions of keys.
 """

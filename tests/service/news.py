@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from textwrap import wrap
@@ -93,6 +94,12 @@ def assert_undisturbed(service, articles, *, in_order=True):
 
     published = final(service.events())
     assert articles_of(expected) == articles_of(published)
-    if in_order:
-        assert agreement(published, expected) >= 0.98
+    named = Counter(event["story_id"] for (kind, _), event in published.items() if kind == "keyphrases")
+    sizes = Counter({id_: event["size"] for (kind, id_), event in published.items() if kind == "story"})
+    assert sizes == named - Counter({None: named[None]})
+    if in_order:  # A restart builds Annoy's index afresh, so a few articles may start other stories.
+        assert (
+            agreement(*({each: events[each] for each in articles_of(events)} for events in (published, expected)))
+            >= 0.98
+        )
     assert not service.records("dead-letters")
