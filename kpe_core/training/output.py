@@ -64,7 +64,7 @@ def model_card(report: Report) -> str:
     paper, model = report.recipe.paper, report.model
     rows = {
         "Articles": f"{model.background.articles:,}",
-        "Articles with editors' tags": f"{report.labelled:,}",
+        "Articles with labelled tags": f"{report.labelled:,}",
         "Phrases in the background counts": f"{len(model.background.ids):,}",
         "Phrases in the ranker's lexicon": f"{len(model.tags.lexicon.ids):,}",
         "Spellings among its aliases": f"{len(model.tags.aliases.table):,}",

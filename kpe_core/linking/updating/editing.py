@@ -74,7 +74,7 @@ class Editing:
         explained = [it.id for it in records if blocked.occurs_in("\n".join(link.shared for link in it.links))]
         for record in records:
             entry = self._window.entries.get(record.id)
-            if changed.occurs_in(key_of(record.headline.title)) and state.get(RECORDS, record.id):
+            if changed.occurs_in(key_of(record.headline.title)) and state.get(RECORDS, record.id) is not None:
                 self._publisher.changed("keyphrases", record.id)
                 carriers.add(record.id)
             elif self._updater.phrases.breaks_block(record) or (entry and any(id_ in entry.ids for id_ in freed)):
