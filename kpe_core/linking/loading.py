@@ -50,7 +50,8 @@ def load(
             if (document := cleaner.clean(stored)) is not stored:
                 state.put(DOCUMENTS, record.id, document)
             place = record.id, record.time, record.headline.arrival, record.placement.copy_set
-            window.add(entry := Entry(*place, document.ids, proposer.features(document, record.time)))
+            entry = proposer.with_bonds(Entry(*place, document.ids, proposer.features(document, record.time)))
+            window.add(entry)
             state.put(ENTRIES, record.id, entry)
             state.put(UNWEIGHED, record.id, None)
         state.store.commit(state.take())

@@ -39,12 +39,16 @@ class Proposer:
     def features(self, document: Document, time: float) -> Features:
         return describe(document.article, time, document.facts, self._window.index.rarity, self._model.encoder)
 
+    def with_bonds(self, entry: Entry) -> Entry:
+        """An entry that is made again, as after a rebuild, with the chances that its arrival gave it."""
+        return _bonded(entry, self._neighbours(entry))
+
     def propose(self, document: Document, time: float, serial: int) -> Proposal:
         """For an article that is not in the window."""
         entry = Entry(document.article.id, time, serial, serial, document.ids, self.features(document, time))
         neighbours = self._neighbours(entry)
         if neighbours:
-            entry = replace(entry, features=replace(entry.features, bonds=pack_bonds(neighbours)))
+            entry = _bonded(entry, neighbours)
         unsure: list[Candidate] = []
         if original := self._original(entry, document, neighbours):
             entry, story_id = replace(entry, copy_set=original.copy_set), self._window.story_of[original.id]
@@ -148,6 +152,10 @@ class Proposer:
         times = tuple(sorted(times))
         days = (times[len(times) * 3 // 4] - times[len(times) // 4]) / DAY
         return busy + (self._bars.listed_when_quiet - busy) * min(max(days - 1, 0) / _QUIET_DAYS, 1)
+
+
+def _bonded(entry: Entry, neighbours: Sequence[Neighbour]) -> Entry:
+    return replace(entry, features=replace(entry.features, bonds=pack_bonds(neighbours)))
 
 
 def _adjusted(bars: Bars, settings: LinkSettings) -> Bars:

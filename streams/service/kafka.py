@@ -206,8 +206,15 @@ class Group(Client):
 
     def _list_offsets(self, partitions: list[TopicPartition], timestamp: int) -> list[int]:
         asked = [TopicPartition(each.topic, each.partition, timestamp) for each in partitions]
+        deadline = time.monotonic() + PATIENCE
         with self.explained(self._consumer):
-            return [each.offset for each in _checked(self._consumer.offsets_for_times(asked, PATIENCE))]
+            while True:
+                try:
+                    return [each.offset for each in _checked(self._consumer.offsets_for_times(asked, PATIENCE))]
+                except KafkaException as failure:  # A topic that has just been made has no leader for a moment.
+                    if failure.args[0].code() != KafkaError.NOT_LEADER_FOR_PARTITION or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.1)
 
     def committed(self, partitions: list[TopicPartition]) -> list[TopicPartition]:
         """An offset is negative where the group has none."""

@@ -23,6 +23,25 @@ from streams.samples import PATH
 TODAY = datetime(2027, 1, 2, tzinfo=UTC)
 RECORDS = {record["id"]: record for record in map(json.loads, PATH.read_text(encoding="utf-8").splitlines())}
 model = cache(Model.load)
+_BEARS = {
+    "seen": (
+        "黒岳村の小学校近くでクマ目撃",
+        "黒岳村の小学校の近くでクマ1頭が目撃され、猟友会が警戒にあたっている。",
+    ),
+    "caught": (
+        "黒岳村の小学校近くのクマを捕獲",
+        "黒岳村の小学校の近くで目撃されたクマ1頭が、猟友会のわなで捕獲された。",
+    ),
+    "attack": (
+        "山菜採りの男性がクマに襲われけが 秋田",
+        "秋田県鹿角市の山林で、山菜採りの男性がクマに襲われてけがをした。猟友会が周辺を見回っている。",
+    ),
+}
+BEARS = [
+    {"id": id_, "title": title, "body": body, "published_at": TODAY - timedelta(hours=60 - 20 * place)}
+    for place, (id_, (title, body)) in enumerate(_BEARS.items())
+]
+"""Two stories on one theme."""
 
 
 def sample(number, **changes):

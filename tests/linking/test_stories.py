@@ -14,7 +14,7 @@ from kpe_core.linking.storage.rows import DOCUMENTS
 from kpe_core.linking.updating.updater import WHOLE_STORY
 from kpe_core.model.stories import TermEncoder
 from kpe_core.text.normalise import key_of
-from tests.linking.newsroom import RECORDS, TODAY, Newsroom, count_update, model, sample
+from tests.linking.newsroom import BEARS, RECORDS, Newsroom, count_update, model, sample
 
 
 def test_the_first_article_on_an_empty_store_gets_its_names(newsroom):
@@ -43,27 +43,11 @@ def test_the_samples_stories_share_no_theme_or_link_for_being_in_one_prefecture(
 
 def test_separate_events_on_one_subject_share_a_theme_and_are_listed_after_the_event():
     newsroom = Newsroom()
-    news = {
-        "seen": (
-            "黒岳村の小学校近くでクマ目撃",
-            "黒岳村の小学校の近くでクマ1頭が目撃され、猟友会が警戒にあたっている。",
-        ),
-        "caught": (
-            "黒岳村の小学校近くのクマを捕獲",
-            "黒岳村の小学校の近くで目撃されたクマ1頭が、猟友会のわなで捕獲された。",
-        ),
-        "attack": (
-            "山菜採りの男性がクマに襲われけが 秋田",
-            "秋田県鹿角市の山林で、山菜採りの男性がクマに襲われてけがをした。猟友会が周辺を見回っている。",
-        ),
-    }
-    for hours, (article_id, (title, body)) in enumerate(news.items()):
-        newsroom.publish(
-            {"id": article_id, "title": title, "body": body, "published_at": TODAY - timedelta(hours=60 - 20 * hours)}
-        )
+    for article in BEARS:
+        newsroom.publish(article)
     newsroom.publish_samples(34)
     assert newsroom.story_id("seen") == newsroom.story_id("caught") != newsroom.story_id("attack")
-    [theme] = {tuple(newsroom.keyphrases[article_id].theme_ids) for article_id in news}
+    [theme] = {tuple(newsroom.keyphrases[article["id"]].theme_ids) for article in BEARS}
     assert (len(theme), newsroom.keyphrases["34"].theme_ids) == (1, [])
     first, *rest = newsroom.listed("seen")
     assert first == "caught"

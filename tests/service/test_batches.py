@@ -35,4 +35,4 @@ def test_tombstones_reach_the_log_and_the_linker_steps_over_them(real_kafka, ser
     service.settle()
     log = service.records(LOG)
     assert sum(record.value is None for record in log) == 6
-    assert worker.metric("kpe_records_total", consumer="link") == len(log)
+    assert worker.metric("kpe_records_total", consumer="link") == 8

@@ -39,7 +39,7 @@ class Phrases:
         recent = [id_ for id_ in article_ids if id_ in entries]
         chooser = self._chooser(story) if recent else None
         state.prefetch(DOCUMENTS, recent)
-        for record in state.rows(RECORDS, article_ids if thorough else recent):
+        for record in state.rows(RECORDS, list(dict.fromkeys(article_ids if thorough else recent))):
             is_due = self._publisher.is_changed("keyphrases", record.id)
             if record.archived or not chooser:
                 drafts = list(map(from_archive, sorted(record.picks, key=lambda pick: -pick.score)))
